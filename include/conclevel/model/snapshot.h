@@ -1,0 +1,231 @@
+#pragma once
+
+#include <optional>
+
+#include "conclevel/model/basics.h"
+
+// The evidence from one slice of time, with names resolved. Analysis needs nothing else, so a
+// recording is a TraceInfo and its Snapshots. Recordings store enumerators by number: add new ones
+// at the end, before `count`.
+namespace conclevel {
+
+// What a thread has asked the kernel for.
+enum class Call : std::uint8_t {
+  none,   // no system call: user code, or a page fault
+  futex,  // object: the word
+  yield,
+  sleep,        // waits for a timer or a signal
+  poll,         // object: the epoll descriptor, if there is one
+  read,         // object: the descriptor
+  write,        // object: the descriptor
+  semaphore,    // object: the System V identifier
+  child,        // waits for a child process
+  thread,       // creates or ends a thread
+  memory,       // changes the address space
+  signal,       // sends a signal
+  kernel_lock,  // object: 1 for the process's mmap_lock, else a hash of the lock's address
+  other,
+  count
+};
+
+enum class FutexOp : std::uint8_t {
+  none,
+  wait,
+  wait_bitset,
+  wait_pi,      // takes a priority-inheritance lock
+  wait_vector,  // futex_waitv; the object is its first word
+  wake,         // also requeues, and releases of priority-inheritance locks
+  count
+};
+
+// A futex word in memory shared between processes has a different address in each. Its object is
+// this bit and a hash of file and offset, so that it is the same for all.
+constexpr Address kSharedObject = Address{1} << 63;
+constexpr Address kMmapLock = 1;
+
+// One-based index into ProcessSlice::stacks; 0 for none.
+using StackId = std::uint32_t;
+
+// Threads too short-lived for a row each share this id.
+constexpr Pid kBriefThreads = 0;
+
+// The sleep that a thread is in when the slice ends.
+struct OpenWait {
+  Call call = Call::none;
+  Address object = 0;
+  FutexOp op = FutexOp::none;
+  std::uint32_t value = 0;  // what the futex word was expected to hold
+  bool timed = false;
+  double watched = 0;  // how much of it lies in the switch window
+  double age = 0;      // it has lasted at least this long
+  Pid owner = 0;       // the thread that the lock's memory names as its holder
+  StackId stack = 0;
+};
+
+enum class ThreadState : std::uint8_t { runnable, asleep, stopped, exited, count };
+
+// The kernel's exact counters, for this slice alone.
+struct ThreadSlice {
+  Pid tid = 0;
+  std::string name;
+  ThreadState state = ThreadState::runnable;
+  double alive = 0;
+  double running = 0;
+  double queued = 0;
+  Count voluntary = 0;
+  Count involuntary = 0;
+  std::optional<OpenWait> wait;
+};
+
+// The futex calls, yields or kernel lock waits of one thread on one object, in the call window.
+struct CallTally {
+  Pid tid = 0;
+  Call call = Call::none;
+  Address object = 0;
+  FutexOp op = FutexOp::none;
+  Count count = 0;
+  Count fruitless = 0;  // waits refused with EAGAIN; wakes that found nobody
+  Count timed_out = 0;
+  Count woken = 0;      // threads that the wakes woke
+  Count lock_like = 0;  // waits that expected 2, as the usual three-state mutex does
+  double seconds = 0;   // kernel locks only
+};
+
+// The sleeps of one thread on one object that one waker ended, in the switch window.
+struct SleepTally {
+  Pid tid = 0;
+  Call call = Call::none;
+  Address object = 0;
+  FutexOp op = FutexOp::none;
+  Pid waker = -1;  // a traced thread; -1 for a timer, a device or another program
+  Count count = 0;
+  Count lock_like = 0;
+  double seconds = 0;  // clipped to the window
+  double longest = 0;  // not clipped
+  // How much of `seconds` the waker itself slept through, on something else, and on what.
+  double waker_asleep = 0;
+  Call waker_call = Call::none;
+  std::array<std::uint32_t, kWaitBuckets> histogram{};
+};
+
+// The times that a thread left the CPU while still runnable, in the switch window.
+struct SwitchTally {
+  Pid tid = 0;
+  bool yielded = false;
+  Pid rival = 0;  // the process that ran next; 0 for the kernel or one that we cannot see
+  Count count = 0;
+};
+
+// What the instruction that a sample is charged to does with memory.
+enum class Access : std::uint8_t {
+  unknown,  // the code could not be read or decoded
+  none,
+  load,
+  store,   // also a load whose basic block stores to the same address
+  atomic,  // read-modify-write, or a full fence
+  spin,    // anywhere in a loop that only waits; the address is the word that it watches
+  count
+};
+
+struct Sample {
+  double time = 0;  // since the slice began
+  Pid tid = 0;
+  std::uint16_t cpu = 0;
+  bool kernel = false;
+  Call call = Call::none;           // in the kernel
+  Access access = Access::unknown;  // in user code
+  std::uint8_t size = 0;            // of the access, in bytes
+  Address object = 0;               // the call's object or the accessed address; 0 if unknown
+  Address code = 0;                 // the instruction, or for a spin the head of its loop
+  StackId stack = 0;                // often only the frames of `code` itself
+};
+
+// A stack taken as a thread slept on an object, woke a sleeper on it, or made a call on it.
+enum class StackRole : std::uint8_t { sleep, wake, call, count };
+struct ObjectStack {
+  Pid tid = 0;
+  StackRole role = StackRole::sleep;
+  Call call = Call::none;
+  Address object = 0;
+  StackId stack = 0;
+};
+
+struct NamedObject {
+  Call call = Call::none;  // Call::none for memory, futex words included
+  Address object = 0;
+  Place place;
+};
+
+struct TaskEvents {
+  Count forks = 0;    // new threads and processes
+  Count threads = 0;  // the threads among them
+  Count exits = 0;
+  Count execs = 0;
+  Count renames = 0;
+};
+
+// The tightest CPU quota over a process.
+struct Quota {
+  std::string cgroup;
+  double cpus = 0;
+  double throttled = 0;  // seconds in this slice, summed over CPUs
+};
+
+struct ProcessSlice {
+  Pid pid = 0;
+  Count born = 0;  // start time in ns since boot: tells two users of one PID apart
+  std::string name;
+  bool exited = false;
+  bool narrow = false;  // a 32-bit program, whose calls and code are not decoded
+  std::vector<ThreadSlice> threads;
+  std::vector<CallTally> calls;
+  std::vector<SleepTally> sleeps;
+  std::vector<SwitchTally> switches;
+  std::vector<Sample> samples;
+  std::vector<ObjectStack> object_stacks;
+  std::vector<Stack> stacks;
+  std::vector<NamedObject> names;
+  TaskEvents events;
+  std::optional<Quota> quota;
+  std::vector<std::string> runtimes;  // "go", "jvm", "cpython", "openmp", ...: from its files
+  std::vector<std::string> notes;     // what could not be read, and what that costs
+};
+
+struct ProcessName {
+  Pid pid = 0;
+  std::string name;
+};
+
+struct Snapshot {
+  double start = 0;  // since the trace began
+  double seconds = 0;
+  // How long each group of hooks was counting. Each window ends with the slice.
+  double call_window = 0;
+  double switch_window = 0;
+  double kernel_lock_window = 0;
+  double hook_cost = 0;      // what the call hook adds to each call that it tallies
+  double sample_period = 0;  // 0 if there are no samples
+  std::vector<ProcessSlice> processes;
+  std::vector<ProcessName> rivals;  // the names for SwitchTally::rival
+  Losses lost;
+  double own_cpu = 0;    // CPU time of the tracer's process
+  double probe_cpu = 0;  // estimated CPU time of hooks and samples, in every process
+  std::optional<HardwareCounters> counters;
+};
+
+// What holds for a whole trace.
+struct TraceInfo {
+  std::string version;
+  std::string host;
+  std::string kernel;
+  double started = 0;  // Unix time
+  int cpus = 0;
+  bool emulated = false;  // samples land on block boundaries, so levels 0 to 2 look alike
+  bool exact = false;
+  bool combined = true;  // one report for all the processes; false for `top`
+  Pid pid = 0;           // the process that a combined report is named after
+  Costs costs;
+  std::vector<std::string> notes;
+};
+
+}  // namespace conclevel

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "conclevel/model/basics.h"
+#include "conclevel/model/registers.h"
+
+namespace conclevel {
+
+// Where a shared mapping's byte lives, whatever its address in each process.
+struct FileOffset {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t offset = 0;
+};
+
+// One program image: a process's memory and files, from one exec to the next. It only reads, trusts
+// nothing that it reads, and never throws or blocks: what cannot be had costs names, and a note.
+// Files are opened early, so code and names outlast the process.
+class Image {
+ public:
+  struct Options {
+    bool debuginfod = false;
+  };
+  // Cheap: reads the memory map and opens files, but parses no symbols or debug information.
+  Image(Pid pid, Options options);
+  ~Image();
+
+  // Reads the memory map again, for libraries loaded since. Keeps the old one if the process is
+  // gone. Lookups that miss every mapping do this by themselves, at a limited rate.
+  void refresh();
+
+  // Reads as much as it can. Code comes from the mapped file once the process is gone.
+  size_t read(Address address, std::span<std::uint8_t> into);
+  // From .eh_frame, which survives stripping; else from symbols, Go's table or a perf map.
+  std::optional<Address> function_start(Address address);
+  bool in_file(Address address);
+  // Set for addresses in MAP_SHARED mappings.
+  std::optional<FileOffset> shared_location(Address address);
+
+  // The frames of one instruction: the inlined calls, then their function. Never empty. Cached.
+  const Stack& frames_at(Address instruction);
+  // Unwinds from registers and a copy of the stack that begins at the stack pointer.
+  Stack unwind(const Registers& registers, std::span<const std::uint8_t> stack);
+
+  // Names data. A lock's insides are left out: the futex word of a std::mutex `queue.lock` is
+  // "queue.lock", and so is any word of a condition variable or a std::atomic. Cached.
+  Place place_of(Address address);
+  // "pipe", "socket", "eventfd", "epoll", "timerfd" or a path; empty if it is closed.
+  std::string descriptor_name(int fd);
+
+  // Among "go", "jvm", "cpython", "openmp", "rust", "tbb": told from the mapped files.
+  std::vector<std::string> runtimes();
+  // Whole sentences on what could not be read, each given once.
+  std::vector<std::string> take_notes();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace conclevel

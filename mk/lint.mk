@@ -1,0 +1,47 @@
+# `make lint` and `make format`. `make tidy/FOLDER` runs clang-tidy on one folder.
+SOURCE_FOLDERS := $(wildcard bpf include src workloads tests accuracy bench)
+sources = $(shell find $(SOURCE_FOLDERS) -type f \( $(1) \) | sort)
+C_FAMILY = $(call sources,-name '*.c' -o -name '*.cpp' -o -name '*.h')
+TIDY := clang-tidy --quiet --config-file=.clang-tidy
+TIDY_CXX = -std=c++20 -fopenmp $(INCLUDES)
+quietly = out=$$($(1) 2>&1) || { printf '%s\n' "$$out"; exit 1; }
+
+# A folder of programs has a main() in each file; any other folder is checked as one file.
+tidy/%: FORCE $(BUILD)/unity/%/unity.cpp
+	$(call say,TIDY,$*)
+	$(Q)if [ "$$(grep -ls '^int main' $*/*.cpp | wc -l)" -gt 1 ] || [ $* = tests/fuzz ]; \
+	  then files="$(wildcard $*/*.cpp)"; else files="$(if $(wildcard $*/*.cpp),$(lastword $^))"; fi; \
+	  [ -z "$$files" ] || { $(call quietly,$(TIDY) $$files -- $(TIDY_CXX)); }
+	$(Q)$(if $(wildcard $*/*.c),$(call quietly,$(TIDY) $(wildcard $*/*.c) -- \
+	  $(if $(filter bpf,$*),$(BPF_FLAGS),-fopenmp -I.)),true)
+tidy/src/probe: | $(SKELETON)
+
+.PHONY: lint lint-format lint-tidy lint-layers lint-shell lint-python format
+lint: lint-format lint-layers lint-shell lint-python lint-tidy
+
+lint-format:
+	$(Q)clang-format --dry-run -Werror $(C_FAMILY)
+
+lint-tidy: $(addprefix tidy/,$(patsubst %/,%,$(sort $(dir $(filter-out %.h,$(C_FAMILY))))))
+
+lint-layers:
+	$(Q)scripts/check-layers.sh $(foreach m,$(MODULES),'$(m):$(USES_$(m))')
+
+lint-shell:
+	$(Q)shellcheck -x .ci/run $(shell find scripts packaging $(SOURCE_FOLDERS) -name '*.sh' -o -name '*.bash')
+
+# Debian 12 has no ruff, so the Python tools come from PyPI, pinned.
+PYTHON_TOOLS ?= $(BUILD)/python-tools
+$(PYTHON_TOOLS)/installed: scripts/packages/python-tools.txt
+	$(Q)python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $< && touch $@
+
+PYTHON_FILES = $(shell find scripts $(SOURCE_FOLDERS) -name '*.py' | sort)
+lint-python: $(PYTHON_TOOLS)/installed
+	$(Q)$(PYTHON_TOOLS)/bin/ruff check --quiet $(PYTHON_FILES)
+	$(Q)$(PYTHON_TOOLS)/bin/ruff format --quiet --diff $(PYTHON_FILES)
+	$(Q)$(PYTHON_TOOLS)/bin/mypy --strict --explicit-package-bases --no-error-summary \
+	  $(filter-out tests/% %_test.py,$(PYTHON_FILES))
+
+format: $(PYTHON_TOOLS)/installed
+	$(Q)clang-format -i $(C_FAMILY)
+	$(Q)$(PYTHON_TOOLS)/bin/ruff format --quiet $(PYTHON_FILES)

@@ -1,0 +1,43 @@
+# The tracer: its modules, their BPF programs and build/conclevel.
+
+# The modules that each module may include. `make lint` holds the sources to this table.
+USES_base :=
+USES_model :=
+USES_decode := base model
+USES_target := base model
+USES_probe := base model
+USES_capture := base model decode target probe
+USES_analysis := base model
+USES_store := base model
+USES_view := base model
+USES_tui := base model view
+USES_cli := base model decode target probe capture analysis store view tui
+MODULES := $(USES_cli) cli
+
+# $(call modules,NAMES): the objects of these modules and of those they use.
+modules = $(call objects,$(foreach m,$(sort $(1) $(foreach n,$(1),$(USES_$(n)))),$(call tree,src/$(m))))
+LIBS = $(shell $(PKG_CONFIG) --libs libbpf libdw libelf fmt ncursesw zlib libzstd) -lZydis
+
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+TRIPLET := $(shell $(CXX) -dumpmachine | sed 's/-pc-/-/; s/-unknown-/-/')
+BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Iinclude \
+  -idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \
+  -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
+SKELETON := $(BUILD)/gen/conclevel.skel.h
+
+$(BUILD)/obj/bpf/%.o: bpf/%.c
+	$(call say,BPF,$<)
+	$(Q)mkdir -p $(@D) && $(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+$(SKELETON): $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard bpf/*.bpf.c)))
+	$(call say,SKEL,$@)
+	$(Q)mkdir -p $(@D) && $(BPFTOOL) gen object $(@D)/conclevel.bpf.o $^
+	$(Q)$(BPFTOOL) gen skeleton $(@D)/conclevel.bpf.o name conclevel_bpf > $@
+
+# The skeleton is included as a system header, which dependency files leave out.
+$(call objects,src/probe): $(SKELETON)
+
+$(BUILD)/conclevel: $(call modules,cli)
+	$(call link,$(LIBS))

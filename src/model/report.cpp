@@ -1,0 +1,87 @@
+#include "conclevel/model/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace conclevel {
+namespace {
+
+struct PatternWords {
+  std::string_view name;
+  std::string_view description;
+};
+
+// In the order of the enumeration.
+constexpr std::array<PatternWords, 14> kPatternWords{{
+    {"uncontended-atomic", "uncontended atomics"},
+    {"true-sharing", "true sharing"},
+    {"false-sharing", "false sharing"},
+    {"contended-lock", "a contended lock"},
+    {"syscall-per-op", "a system call per operation"},
+    {"yield-loop", "a yield loop"},
+    {"lock-convoy", "lock convoy"},
+    {"thundering-herd", "thundering herd"},
+    {"handoff", "hand-offs of tiny work items"},
+    {"thread-churn", "a thread per tiny task"},
+    {"preempted-spin", "spinning for a preempted thread"},
+    {"blocked-holder", "a blocked lock holder"},
+    {"deadlock", "deadlock"},
+    {"stuck-lock", "a wait that does not end"},
+}};
+
+template <typename Enum, typename... Names>
+std::string_view pick(Enum value, Names... names) {
+  return std::array{names...}.at(static_cast<size_t>(value));
+}
+
+}  // namespace
+
+double TimeSplit::total() const {
+  return std::accumulate(seconds.begin(), seconds.end(), 0.0);
+}
+
+std::string_view name_of(State state) {
+  return pick(state, "classified", "idle", "deadlock", "stuck", "inconclusive");
+}
+
+std::string_view name_of(Confidence confidence) {
+  return pick(confidence, "low", "medium", "high");
+}
+
+std::string_view name_of(Pattern pattern) {
+  return kPatternWords.at(static_cast<size_t>(pattern)).name;
+}
+
+std::string_view name_of(Use use) {
+  return pick(use, "level1", "level2", "level3", "level4", "level5", "work", "kernel", "polling",
+              "queued", "throttled", "io", "sleep", "idle", "unclassified");
+}
+
+std::string_view level_name(int level) {
+  return pick(level, "vanilla", "uncontended atomic", "contended line", "system call",
+              "context switch", "catastrophe");
+}
+
+std::string_view describe(Pattern pattern) {
+  return kPatternWords.at(static_cast<size_t>(pattern)).description;
+}
+
+const Frame* own_frame(const Stack& stack) {
+  if (stack.empty()) return nullptr;
+  const auto own =
+      std::find_if(stack.begin(), stack.end(), [](const Frame& frame) { return !frame.library; });
+  return own == stack.end() ? &stack.front() : &*own;
+}
+
+std::string describe(const Frame& frame) {
+  std::string name = frame.function;
+  if (name.empty()) {
+    name = fmt::format("{}{}{:#x}", frame.module, frame.module.empty() ? "" : "+", frame.offset);
+  }
+  if (frame.file.empty()) return name;
+  return fmt::format("{} ({}:{})", name, frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+}
+
+}  // namespace conclevel
