@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "conclevel/base/fd.h"
+#include "conclevel/model/snapshot.h"
+
+// A TraceInfo and its Snapshots, in a file. docs/recordings.md describes the format.
+namespace conclevel {
+
+// Each call writes one whole record, so the file can be read whenever the writer is killed. All of
+// them throw Error if it cannot be written, as on a full disk.
+class RecordingWriter {
+ public:
+  RecordingWriter(Fd file, const TraceInfo& info);
+  // Marks the recording as whole, unless a write has failed. Only finish() reports errors.
+  ~RecordingWriter();
+
+  void append(const Snapshot& snapshot);
+  // Ends one refresh of `top`.
+  void mark_refresh();
+  // Marks the recording as whole, and closes it.
+  void finish();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+struct RefreshMark {};
+using RecordingEntry = std::variant<Snapshot, RefreshMark>;
+
+// Holds one record in memory at a time. What it returns has been validated, so analysis may trust
+// it. Throws Error for a file that is unreadable, foreign, too new, invalid or beyond the limits.
+class RecordingReader {
+ public:
+  explicit RecordingReader(const std::string& path);
+  // `name` is for messages.
+  RecordingReader(Fd file, const std::string& name);
+  ~RecordingReader();
+
+  const TraceInfo& info() const;
+  // Empty at the end, which is the last whole record if the file was cut short.
+  std::optional<RecordingEntry> next();
+  // After the end: a sentence if the file was cut short or is damaged from some point on, else "".
+  const std::string& note() const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// Whether the file begins as a recording does, of any version.
+bool is_recording(const std::string& path);
+
+}  // namespace conclevel
