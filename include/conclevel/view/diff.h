@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "conclevel/model/report.h"
+#include "conclevel/view/style.h"
+
+// What changed between two Reports. Findings are matched by object name and site, never by address.
+namespace conclevel {
+
+std::string diff_text(const Report& before, const Report& after, const Style& style);
+std::string diff_json(const Report& before, const Report& after);
+
+}  // namespace conclevel
