@@ -1,0 +1,49 @@
+# `make test-kernels` and `make test-arm64`: the tracer on Debian's kernels, in QEMU guests.
+#   ONLY='deadlock idle'         run the checks of tests/kernels/checks.py with these words in their names
+#   IN_GUEST='conclevel doctor'  run this command in each kernel instead
+# Downloads outlive the build folder. Remove this folder to get the newest kernel of each series.
+DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclevel-build
+
+# The metapackage that follows each series, without its architecture.
+KERNEL_SERIES := 6.1 6.12
+KERNEL_PACKAGE_6.1 := linux-image-cloud
+KERNEL_PACKAGE_6.12 := linux-image-6.12-cloud
+
+# $(call kernels,ARCHITECTURE)
+kernels = $(KERNEL_SERIES:%=$(DOWNLOADS)/linux-%-$(1)/vmlinuz)
+$(DOWNLOADS)/linux-%-amd64/vmlinuz:
+	$(Q)scripts/unpack-packages.sh amd64 $(@D) kernel $(KERNEL_PACKAGE_$*)-amd64
+$(DOWNLOADS)/linux-%-arm64/vmlinuz:
+	$(Q)scripts/unpack-packages.sh arm64 $(@D) kernel $(KERNEL_PACKAGE_$*)-arm64
+
+$(BUILD)/tests/known-calls: $(BUILD)/obj/tests/kernels/known_calls.o
+	$(call link)
+
+# $(call guest_programs,BUILD)
+guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-calls)
+export IN_GUEST
+RUN_GUESTS = python3 -B tests/kernels/run.py --only $(ONLY) --command "$$IN_GUEST"
+
+.PHONY: test-kernels test-arm64
+test-kernels:
+	$(call packages,build kernels)
+	$(Q)$(MAKE) $(JOBS) $(call guest_programs,$(BUILD)) $(call kernels,amd64)
+	$(Q)$(RUN_GUESTS) --kernels $(call kernels,amd64) --programs $(call guest_programs,$(BUILD))
+
+ARM64_ROOT := $(DOWNLOADS)/sysroot-arm64
+$(ARM64_ROOT)/bin/busybox:
+	$(Q)scripts/unpack-packages.sh arm64 $(ARM64_ROOT) sysroot busybox-static libc6-dev libstdc++-12-dev \
+	  $(filter %-dev,$(shell cat scripts/packages/build.txt))
+
+ARM64_LIBRARIES := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
+ARM64_TOOLS := CXX='aarch64-linux-gnu-g++ --sysroot=$(ARM64_ROOT)' \
+  CPPFLAGS='-idirafter $(ARM64_ROOT)/usr/include -idirafter $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' \
+  LDFLAGS='-L$(ARM64_LIBRARIES) -Wl,-rpath-link=$(ARM64_LIBRARIES):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
+  PKG_CONFIG='env PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig pkg-config'
+
+test-arm64:
+	$(call packages,build arm64)
+	$(Q)$(MAKE) $(ARM64_ROOT)/bin/busybox $(call kernels,arm64)
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/arm64 $(ARM64_TOOLS) $(call guest_programs,$(BUILD)/arm64)
+	$(Q)$(RUN_GUESTS) --architecture arm64 --sysroot $(ARM64_ROOT) --kernels $(call kernels,arm64) \
+	  --programs $(call guest_programs,$(BUILD)/arm64)

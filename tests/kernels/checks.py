@@ -1,0 +1,180 @@
+"""What must hold in a guest. Each check is a function; the lists at the end say where it runs."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from guest import Guest
+
+Report = dict[str, Any]
+Check = Callable[[Guest], None]
+
+
+def expect(condition: bool, wanted: str, seen: Any) -> None:
+    if not condition:
+        text = seen if isinstance(seen, str) else json.dumps(seen)
+        raise AssertionError(f"expected {wanted}, but saw:\n{text[:6000]}")
+
+
+@contextmanager
+def workload(guest: Guest, name: str, threads: int, launcher: str = "") -> Iterator[int]:
+    pid = guest.output(
+        f": >/tmp/{name}; {launcher} conclevel-workload {name} --threads {threads}"
+        f" --seconds 3600 --ready >/dev/null 2>/tmp/{name} &"
+        f" until grep -qx ready /tmp/{name}; do"
+        f" kill -0 $! || {{ cat /tmp/{name}; exit 1; }}; sleep 0.1; done; echo $!"
+    )
+    try:
+        yield int(pid)
+    finally:
+        guest.run(f"kill -KILL {int(pid)}")
+
+
+def trace(guest: Guest, target: object) -> Report:
+    return json.loads(guest.output(f"conclevel attach {target} -d 2 --json"))
+
+
+def expect_level(report: Report, level: int, pattern: str) -> None:
+    expect(report["level"] == level, f"level {level}", report)
+    expect(pattern in [f["pattern"] for f in report["findings"]], pattern, report)
+
+
+def check_level(guest: Guest, name: str, threads: int, level: int, pattern: str) -> None:
+    with workload(guest, name, threads) as pid:
+        expect_level(trace(guest, pid), level, pattern)
+
+
+def check_blind(guest: Guest, name: str) -> None:
+    with workload(guest, name, 1) as pid:
+        report = trace(guest, pid)
+    expect(report["state"] == "inconclusive" and report["level"] is None, "no level", report)
+    expect("emulat" in " ".join([report["summary"], *report["notes"]]), "emulation named", report)
+
+
+def doctor_passes(guest: Guest) -> None:
+    text = guest.output("conclevel doctor")
+    expect("BTF" in text, "a line on BTF", text)
+
+
+def check_counts(guest: Guest, launcher: str) -> None:
+    guest.output(
+        f"conclevel run --exact --json -o /tmp/counts -- {launcher} known-calls 300 500 700 3"
+    )
+    events = json.loads(guest.output("cat /tmp/counts"))["events"]
+    # An exec renames the task too.
+    execs = 2 if launcher else 1
+    wanted = {"futex_waits": 300, "futex_wakes": 500, "yields": 700}
+    wanted |= {"forks": 3, "exits": 4, "execs": execs, "renames": 3 + execs}
+    expect({key: events[key] for key in wanted} == wanted, str(wanted), events)
+
+
+def calls_and_tasks_are_counted_exactly(guest: Guest) -> None:
+    check_counts(guest, "")
+
+
+def always_wake_is_level_3(guest: Guest) -> None:
+    check_level(guest, "always-wake", 1, 3, "syscall-per-op")
+
+
+def ticket_blocking_is_level_4(guest: Guest) -> None:
+    check_level(guest, "ticket-blocking", 4, 4, "lock-convoy")
+
+
+def oversubscribed_ticket_yield_is_level_4(guest: Guest) -> None:
+    check_level(guest, "ticket-yield", 4, 4, "yield-loop")
+
+
+def blocked_holder_is_level_5(guest: Guest) -> None:
+    check_level(guest, "blocked-holder", 4, 5, "blocked-holder")
+
+
+def deadlock_is_found(guest: Guest) -> None:
+    with workload(guest, "deadlock", 2) as pid:
+        await_sleep(guest, pid)
+        report = trace(guest, pid)
+    expect(report["state"] == "deadlock", "a deadlock", report)
+
+
+def idle_pool_is_idle(guest: Guest) -> None:
+    with workload(guest, "idle-pool", 4) as pid:
+        await_sleep(guest, pid)
+        report = trace(guest, pid)
+    expect(report["state"] == "idle", "an idle process", report)
+
+
+def await_sleep(guest: Guest, pid: int) -> None:
+    guest.output(f"while grep -q '^State:.R' /proc/{pid}/task/*/status; do sleep 0.1; done")
+
+
+def compute_is_inconclusive(guest: Guest) -> None:
+    check_blind(guest, "compute")
+
+
+def atomic_add_is_inconclusive(guest: Guest) -> None:
+    check_blind(guest, "atomic-add")
+
+
+def cgroup_is_traced_and_its_quota_named(guest: Guest) -> None:
+    group = "/sys/fs/cgroup/limited"
+    guest.output(
+        "echo +cpu >/sys/fs/cgroup/cgroup.subtree_control"
+        f" && mkdir {group} && echo 20000 100000 >{group}/cpu.max"
+    )
+    with workload(guest, "always-wake", 1) as pid:
+        guest.output(f"echo {pid} >{group}/cgroup.procs")
+        report = trace(guest, f"--cgroup {group}")
+    expect(report["pids"] == [pid], f"process {pid} alone", report)
+    expect("quota" in " ".join([*report["evidence"], *report["notes"]]), "the quota", report)
+    expect(report["level"] not in (4, 5), "that throttling does not raise the level", report)
+
+
+def top_sees_every_process(guest: Guest) -> None:
+    with workload(guest, "always-wake", 1) as waker, workload(guest, "compute", 1) as computer:
+        lines = guest.output("conclevel top -b -n 1 -d 2 --json").splitlines()
+    reports = {report["pid"]: report for report in map(json.loads, lines)}
+    expect({waker, computer} <= reports.keys(), f"processes {waker} and {computer}", list(reports))
+    expect_level(reports[waker], 3, "syscall-per-op")
+
+
+def offline_cpu_is_skipped(guest: Guest) -> None:
+    cpus = "/sys/devices/system/cpu"
+    online = guest.output(f"echo 0 >{cpus}/cpu1/online && cat {cpus}/online")
+    expect(online.strip() == "0,2-3", "CPUs 0, 2 and 3", online)
+    # On the last CPU, which a loop up to the number of online CPUs would miss.
+    check_counts(guest, "taskset -c 3")
+    with workload(guest, "compute", 1, "taskset -c 3") as pid:
+        report = trace(guest, pid)
+    expect(report["overhead"]["samples"] > 0, "samples from CPU 3", report)
+
+
+def lockdown_is_explained(guest: Guest) -> None:
+    guest.output("echo confidentiality >/sys/kernel/security/lockdown")
+    attach = guest.run("conclevel attach 1 -d 1")
+    expect(attach.status == 1 and "lockdown" in attach.err, "a refusal", str(attach))
+    plain = len(attach.err.splitlines()) <= 4 and "libbpf" not in attach.err
+    expect(plain, "no verifier log", attach.err)
+    doctor = guest.run("conclevel doctor")
+    expect(doctor.status == 1 and "confidentiality" in doctor.out, "a diagnosis", str(doctor))
+
+
+# By the guest's number of CPUs. Verdicts are checked on one CPU, because a host that stalls one of
+# several emulated CPUs makes a stall that is real to the guest. Lockdown cannot be undone.
+CHECKS: dict[int, list[Check]] = {
+    1: [
+        doctor_passes,
+        calls_and_tasks_are_counted_exactly,
+        always_wake_is_level_3,
+        ticket_blocking_is_level_4,
+        oversubscribed_ticket_yield_is_level_4,
+        blocked_holder_is_level_5,
+        deadlock_is_found,
+        idle_pool_is_idle,
+        compute_is_inconclusive,
+        atomic_add_is_inconclusive,
+        cgroup_is_traced_and_its_quota_named,
+        top_sees_every_process,
+        lockdown_is_explained,
+    ],
+    4: [offline_cpu_is_skipped],
+}
