@@ -1,0 +1,31 @@
+#pragma once
+
+#include "conclevel/model/report.h"
+#include "conclevel/view/line.h"
+
+// The parts of a report that the text views and the terminal interface share. A part with nothing
+// to say has no lines.
+namespace conclevel::view {
+
+// Appends an empty line, the heading and the body, unless the body is empty.
+void add_section(Lines& lines, std::string_view heading, const Lines& body, const Style& style);
+Lines bullets(const std::vector<std::string>& sentences, const Style& style);
+Lines indented(const Lines& lines, int by, const Style& style);
+
+// The verdict, its impact and confidence, and the longest stall.
+Lines verdict_section(const Report& report, const Style& style);
+Lines events_section(const Report& report, const Style& style);
+Lines phases_section(const Report& report, const Style& style);
+Lines counters_section(const Report& report, const Style& style);
+// Losses and notes.
+Lines limits_section(const Report& report, const Style& style);
+
+Lines finding_heading(const Finding& finding, const Line& lead, const Style& style);
+// Sites, waits, cycle, cache line, evidence and advice; `limit` entries of each list.
+Lines finding_facts(const Finding& finding, size_t limit, const Style& style);
+Lines stacks_section(const std::vector<WeightedStack>& stacks, const Style& style);
+
+// The machine's rates, and how many processes are at each level.
+Lines overview_section(const Overview& overview, const Style& style);
+
+}  // namespace conclevel::view

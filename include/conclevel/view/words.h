@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "conclevel/model/report.h"
+#include "conclevel/view/line.h"
+
+// What the views call things. Nothing here is escaped yet.
+namespace conclevel::view {
+
+std::string label_of(Use use);  // "L4 context switch", "user code"
+Hue hue_of(Use use);
+Hue hue_of(State state, std::optional<int> level);
+bool is_active(Use use);                     // counts as active time
+double lost_seconds(const TimeSplit& time);  // to synchronisation, at any level
+double per_second(double amount, double seconds);
+
+std::string state_title(State state, std::optional<int> level);  // "Level 4 (context switch)"
+std::string title_of(const Finding& finding);                    // "lock convoy on queue_lock"
+std::string rfc3339(double unix_time);                           // in UTC
+std::string local_time(double unix_time, const char* format);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+struct LossKind {
+  const char* key;
+  const char* words;
+  Count Losses::*count;
+};
+std::span<const LossKind> loss_kinds();
+std::string describe_losses(const Losses& lost);  // empty if there were none
+
+struct EventKind {
+  const char* key;
+  const char* words;
+  EventCount Events::*count;
+};
+std::span<const EventKind> event_kinds();
+
+}  // namespace conclevel::view

@@ -1,0 +1,158 @@
+// The sections about one finding.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "conclevel/base/units.h"
+#include "conclevel/view/sections.h"
+#include "conclevel/view/words.h"
+
+namespace conclevel::view {
+namespace {
+
+// Entries beside a label, which stands on the first line only.
+class Facts {
+ public:
+  Facts(size_t limit, const Style& style) : limit_(limit), style_(style) {}
+
+  void add(std::string_view label, std::string_view text, Ink ink = {}) {
+    if (text.empty()) return;
+    append(lines_, wrap(style_, Line(style_, "  ").add(label, kDim).pad_to(kMargin), text, ink));
+  }
+
+  void add_list(std::string_view label, const std::vector<std::string>& entries, size_t limit) {
+    for (size_t i = 0; i < std::min(entries.size(), limit); ++i)
+      add(i == 0 ? label : "", entries[i]);
+    if (entries.size() > limit) add("", fmt::format("and {} more", entries.size() - limit), kDim);
+  }
+
+  void add_sites(std::string_view label, const std::vector<Frame>& sites) {
+    for (size_t i = 0; i < std::min(sites.size(), limit_); ++i) {
+      add(i == 0 ? label : "", describe(sites[i]), i == 0 ? kBold : Ink{});
+    }
+  }
+
+  const Lines& lines() const { return lines_; }
+
+ private:
+  static constexpr int kMargin = 17;
+  size_t limit_;
+  Style style_;
+  Lines lines_;
+};
+
+std::string thread_list(const std::vector<Pid>& tids, size_t limit) {
+  std::vector<std::string> shown;
+  for (size_t i = 0; i < std::min(tids.size(), limit); ++i)
+    shown.push_back(std::to_string(tids[i]));
+  const std::string list = join(shown, ", ");
+  return tids.size() > limit ? fmt::format("{} and {} more", list, tids.size() - limit) : list;
+}
+
+std::string object_words(const Finding& finding) {
+  std::vector<std::string> parts;
+  const Object& object = finding.object;
+  if (object.address) {
+    parts.push_back(fmt::format("{:#x}{}{}", *object.address, object.region.empty() ? "" : " in ",
+                                object.region));
+  }
+  if (!finding.threads.empty()) parts.push_back(counted(finding.threads.size(), "thread"));
+  if (finding.operations_per_second) {
+    parts.push_back(fmt::format("~{} ops/s", human_count(*finding.operations_per_second)));
+  }
+  return join(parts, ", ");
+}
+
+std::string wait_words(const WaitStats& waits) {
+  std::string text = human_count(waits.waits);
+  if (waits.slept_share)
+    text += fmt::format(", of which {} slept", human_share(*waits.slept_share));
+  if (waits.woken_per_wake) text += fmt::format("; {:.1f} woken per wake", *waits.woken_per_wake);
+  return text;
+}
+
+std::string sleep_words(const WaitStats& waits) {
+  std::vector<std::string> parts;
+  if (waits.p50) parts.push_back("p50 " + human_duration(*waits.p50));
+  if (waits.p99) parts.push_back("p99 " + human_duration(*waits.p99));
+  if (waits.max) parts.push_back("max " + human_duration(*waits.max));
+  return join(parts, ", ");
+}
+
+bool is_known(const Frame& site) {
+  return !site.function.empty() || site.offset != 0;
+}
+
+std::vector<std::string> cycle_words(const std::vector<CycleStep>& cycle) {
+  std::vector<std::string> steps;
+  steps.reserve(cycle.size());
+  for (const CycleStep& step : cycle) {
+    steps.push_back(fmt::format("{} ({}) waits for {}, held by {}{}", step.tid, step.thread,
+                                step.lock.name, step.holder,
+                                is_known(step.site) ? ", in " + describe(step.site) : ""));
+  }
+  return steps;
+}
+
+std::vector<std::string> line_map_words(const std::vector<LineUse>& uses) {
+  std::vector<std::string> rows;
+  rows.reserve(uses.size());
+  for (const LineUse& use : uses) {
+    rows.push_back(
+        fmt::format("+{:<2} {} {} {}{}, {}", use.offset, use.tid, use.writes ? "writes" : "reads",
+                    use.member.empty() ? counted(use.size, "byte") : use.member,
+                    is_known(use.site) ? " in " + describe(use.site) : "", human_share(use.share)));
+  }
+  return rows;
+}
+
+}  // namespace
+
+Lines finding_heading(const Finding& finding, const Line& lead, const Style& style) {
+  Line start = lead;
+  start.add(fmt::format("Level {}", finding.level), {level_hue(finding.level), true});
+  start.add(fmt::format(", {}: ", human_share(finding.share)));
+  return wrap(style, start, title_of(finding), kBold);
+}
+
+Lines finding_facts(const Finding& finding, size_t limit, const Style& style) {
+  Facts facts(limit, style);
+  if (finding.cycle.empty())
+    facts.add_sites(finding.waits ? "waiting in" : "paid in", finding.sites);
+  facts.add_list("cycle", cycle_words(finding.cycle), 4 * limit);
+  facts.add_sites("handed over in", finding.holder_sites);
+  facts.add_sites("holder sleeps", finding.blocking_sites);
+  if (finding.cycle.empty()) facts.add("held by", thread_list(finding.holders, 2 * limit));
+  facts.add("object", object_words(finding));
+  facts.add_list("cache line", line_map_words(finding.line_map), 2 * limit);
+  if (finding.waits) {
+    facts.add("waits", wait_words(*finding.waits));
+    facts.add("sleeps", sleep_words(*finding.waits));
+  }
+  facts.add("evidence", join({join(finding.evidence, " "),
+                              fmt::format("Confidence {}.", name_of(finding.confidence))},
+                             " "));
+  facts.add(finding.reachable_level ? fmt::format("way down to {}", *finding.reachable_level)
+                                    : "way down",
+            finding.advice, {Hue::level0});
+  return facts.lines();
+}
+
+Lines stacks_section(const std::vector<WeightedStack>& stacks, const Style& style) {
+  Lines lines;
+  for (const WeightedStack& stack : stacks) {
+    if (!lines.empty()) lines.emplace_back(style);
+    const Frame* own = own_frame(stack.frames);
+    for (const Frame& frame : stack.frames) {
+      const bool first = &frame == &stack.frames.front();
+      const Line lead(style, fmt::format("{:>6}  ", first ? human_share(stack.share) : ""));
+      append(lines, wrap(style, lead, describe(frame),
+                         &frame == own   ? kBold
+                         : frame.library ? kDim
+                                         : Ink{}));
+    }
+  }
+  return lines;
+}
+
+}  // namespace conclevel::view

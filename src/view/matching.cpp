@@ -1,0 +1,69 @@
+#include "src/view/matching.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace conclevel::view {
+namespace {
+
+// Two runs of one program differ by a few points through sampling alone.
+constexpr double kChangedShare = 0.05;
+
+bool same_function(const Frame& a, const Frame& b) {
+  return a.function == b.function && (!a.function.empty() || a.module == b.module);
+}
+
+bool same_line(const Frame& a, const Frame& b) {
+  return same_function(a, b) && a.line == b.line && (a.line != 0 || a.offset == b.offset);
+}
+
+// Which site is commonest varies between runs, so any one in common will do.
+bool share_a_site(const Finding& a, const Finding& b, bool (*same)(const Frame&, const Frame&)) {
+  return std::find_first_of(a.sites.begin(), a.sites.end(), b.sites.begin(), b.sites.end(), same) !=
+         a.sites.end();
+}
+
+// From the strictest to the loosest, since an edit moves lines and a short trace may miss a site.
+constexpr std::array<bool (*)(const Finding&, const Finding&), 3> kSiteRules{
+    [](const Finding& a, const Finding& b) { return share_a_site(a, b, same_line); },
+    [](const Finding& a, const Finding& b) { return share_a_site(a, b, same_function); },
+    [](const Finding& a, const Finding& b) { return a.sites.empty() || b.sites.empty(); },
+};
+
+}  // namespace
+
+Matching match_findings(const Report& before, const Report& after) {
+  Matching matching;
+  std::vector<const Finding*>& unpaired = matching.added;
+  for (const Finding& finding : after.findings) unpaired.push_back(&finding);
+  std::vector<Matching::Pair> pairs;
+  pairs.reserve(before.findings.size());
+  for (const Finding& finding : before.findings) pairs.emplace_back(&finding, nullptr);
+
+  for (const auto rule : kSiteRules) {
+    for (Matching::Pair& pair : pairs) {
+      if (pair.second != nullptr) continue;
+      const auto partner =
+          std::find_if(unpaired.begin(), unpaired.end(), [&](const Finding* other) {
+            return other->object.name == pair.first->object.name && rule(*pair.first, *other);
+          });
+      if (partner == unpaired.end()) continue;
+      pair.second = *partner;
+      unpaired.erase(partner);
+    }
+  }
+
+  for (const auto& [was, is] : pairs) {
+    if (is == nullptr) {
+      matching.gone.push_back(was);
+    } else if (was->level != is->level || was->pattern != is->pattern ||
+               std::abs(was->share - is->share) >= kChangedShare) {
+      matching.changed.emplace_back(was, is);
+    } else {
+      matching.unchanged.emplace_back(was, is);
+    }
+  }
+  return matching;
+}
+
+}  // namespace conclevel::view

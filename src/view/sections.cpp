@@ -1,0 +1,162 @@
+// The sections about a process, or about all of them. Those about one finding are in finding.cpp.
+#include "conclevel/view/sections.h"
+
+#include <fmt/core.h>
+
+#include "conclevel/base/units.h"
+#include "conclevel/view/words.h"
+
+namespace conclevel::view {
+namespace {
+
+Lines stall_lines(const Stall& stall, const Style& style) {
+  std::string text =
+      fmt::format("Longest stall: {} on {}", human_duration(stall.seconds), stall.object.name);
+  if (stall.site) text += " in " + describe(*stall.site);
+  if (stall.tid != 0) text += fmt::format(", thread {}", stall.tid);
+  return wrap(style, Line(style), text + ".");
+}
+
+Line level_counts(const Overview& overview, const Style& style) {
+  std::array<int, kLevels> at_level{};
+  const auto in_state = [&](State state) {
+    int count = 0;
+    for (const ProcessView& process : overview.processes) {
+      if (!process.exited && process.report.state == state) ++count;
+    }
+    return count;
+  };
+  for (const ProcessView& process : overview.processes) {
+    if (!process.exited && process.report.level) ++at_level.at(*process.report.level);
+  }
+
+  Line line(style, "Processes", kAccent);
+  for (int level = 0; level < kLevels; ++level) {
+    const bool any = at_level.at(level) > 0;
+    line.add(fmt::format("  L{}:", level), any ? Ink{level_hue(level)} : kDim);
+    line.add(std::to_string(at_level.at(level)), any ? kBold : kDim);
+  }
+  for (const State state : {State::deadlock, State::stuck, State::idle, State::inconclusive}) {
+    const int count = in_state(state);
+    if (count == 0) continue;
+    line.add(fmt::format("  {}:", state == State::inconclusive ? "?" : name_of(state)),
+             {hue_of(state, {})});
+    line.add(std::to_string(count), kBold);
+  }
+  return line;
+}
+
+}  // namespace
+
+void add_section(Lines& lines, std::string_view heading, const Lines& body, const Style& style) {
+  if (body.empty()) return;
+  if (!lines.empty()) lines.emplace_back(style);
+  lines.emplace_back(style, heading, kHeading);
+  append(lines, body);
+}
+
+Lines bullets(const std::vector<std::string>& sentences, const Style& style) {
+  Lines lines;
+  for (const std::string& sentence : sentences) {
+    append(lines, wrap(style, Line(style, "  - ", kDim), sentence));
+  }
+  return lines;
+}
+
+Lines indented(const Lines& lines, int by, const Style& style) {
+  Lines moved;
+  for (const Line& line : lines) moved.push_back(Line(style).pad_to(by).add(line));
+  return moved;
+}
+
+Lines verdict_section(const Report& report, const Style& style) {
+  const Hue hue = hue_of(report.state, report.level);
+  Line title(style, state_title(report.state, report.level),
+             {hue == Hue::dim ? Hue::plain : hue, true});
+  Lines lines = wrap(style, title.add(report.summary.empty() ? "" : ": "), report.summary, kBold);
+
+  Line line(style);
+  if (report.impact) {
+    line.add("Impact ").add(human_share(*report.impact), kBold).add(" of active thread time. ");
+  }
+  line.add("Confidence ").add(name_of(report.confidence), kBold).add(".");
+  lines.push_back(line);
+  if (report.longest_stall) append(lines, stall_lines(*report.longest_stall, style));
+  return lines;
+}
+
+Lines events_section(const Report& report, const Style& style) {
+  std::vector<std::string> parts;
+  for (const EventKind& kind : event_kinds()) {
+    const EventCount& count = report.events.*kind.count;
+    if (count.total.value_or(0) < 0.5) continue;
+    std::string words = kind.words;
+    const std::string figure = human_count(*count.total);
+    if (figure == "1") words.resize(words.size() - (words.ends_with("ches") ? 2 : 1));
+    parts.push_back(fmt::format("{}{} {}", count.estimated ? "~" : "", figure, words));
+  }
+  std::string text;
+  if (!parts.empty()) {
+    text = fmt::format("In {}: {}.", human_duration(report.seconds), join(parts, ", "));
+  }
+  if (report.kernel_share) {
+    text = join({text, fmt::format("The kernel took {} of {} of CPU time.",
+                                   human_share(*report.kernel_share), human_duration(report.cpu))},
+                " ");
+  }
+  return text.empty() ? Lines{} : bullets({text}, style);
+}
+
+Lines phases_section(const Report& report, const Style& style) {
+  Lines lines;
+  for (const Phase& phase : report.phases) {
+    Line line(style,
+              fmt::format("  {:5.1f} to {:5.1f} s  ", phase.start, phase.start + phase.seconds));
+    line.add(state_title(phase.state, phase.level), {hue_of(phase.state, phase.level)});
+    if (phase.level) line.add(", impact " + human_share(phase.impact));
+    if (!phase.culprit.empty()) line.add(": " + phase.culprit);
+    lines.push_back(line.clip(style.width));
+  }
+  return lines;
+}
+
+Lines counters_section(const Report& report, const Style& style) {
+  if (!report.counters) return {};
+  const HardwareCounters& counters = *report.counters;
+  std::string text = fmt::format("{} cycles, {} instructions ({:.2f} a cycle)",
+                                 human_count(counters.cycles), human_count(counters.instructions),
+                                 per_second(counters.instructions, counters.cycles));
+  if (counters.l1d_loads > 0) {
+    text += fmt::format(", {} L1d misses in {} loads ({:.2f}%)", human_count(counters.l1d_misses),
+                        human_count(counters.l1d_loads),
+                        100 * per_second(counters.l1d_misses, counters.l1d_loads));
+  }
+  return wrap(style, Line(style, "  "), text);
+}
+
+Lines limits_section(const Report& report, const Style& style) {
+  Lines lines;
+  if (const std::string lost = describe_losses(report.lost); !lost.empty()) {
+    lines = wrap(style, Line(style, "  - ", kDim), "Dropped: " + lost + ".", kWarning);
+  }
+  append(lines, bullets(report.notes, style));
+  return lines;
+}
+
+Lines overview_section(const Overview& overview, const Style& style) {
+  Line rates(style, "CPUs ", kAccent);
+  const auto add_figure = [&](const char* label, const std::string& figure, Ink ink = kBold) {
+    rates.add(fmt::format("   {} ", label), kAccent).add(figure, ink);
+  };
+  rates.add(std::to_string(overview.cpus), kBold);
+  add_figure("Switches", human_count(overview.switches_per_second) + "/s");
+  add_figure("Futex",
+             overview.futex_per_second ? human_count(*overview.futex_per_second) + "/s" : "-");
+  add_figure("Own cost", fmt::format("{:.1f}%", 100 * overview.overhead.share));
+  Count dropped = 0;
+  for (const LossKind& kind : loss_kinds()) dropped += overview.lost.*kind.count;
+  add_figure("Dropped", human_count(dropped), dropped > 0 ? Ink{kWarning.hue, true} : kBold);
+  return {rates, level_counts(overview, style)};
+}
+
+}  // namespace conclevel::view

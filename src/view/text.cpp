@@ -1,0 +1,114 @@
+#include "conclevel/view/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "conclevel/base/units.h"
+#include "conclevel/view/charts.h"
+#include "conclevel/view/escape.h"
+#include "conclevel/view/sections.h"
+#include "conclevel/view/table.h"
+#include "conclevel/view/words.h"
+
+namespace conclevel {
+namespace view {
+namespace {
+
+// The report is meant to be read to its end; the JSON has everything.
+constexpr size_t kFindingsShown = 5;
+constexpr size_t kFindingsInFull = 3;
+constexpr double kShareForFull = 0.05;
+constexpr size_t kSitesShown = 2;
+constexpr size_t kThreadsShown = 4;
+
+Lines findings_section(const Report& report, const Style& style) {
+  Lines lines;
+  const size_t shown = std::min(report.findings.size(), kFindingsShown);
+  for (size_t i = 0; i < shown; ++i) {
+    const Finding& finding = report.findings[i];
+    append(lines, finding_heading(finding, Line(style, fmt::format("{}. ", i + 1)), style));
+    const bool blamed = i == 0 && report.level != 0;
+    if (blamed || !finding.cycle.empty() ||
+        (i < kFindingsInFull && finding.share >= kShareForFull)) {
+      const Style narrower{style.width - 1, style.colour, style.unicode};
+      append(lines, indented(finding_facts(finding, kSitesShown, narrower), 1, style));
+    } else if (!finding.sites.empty()) {
+      append(lines, wrap(style, Line(style, "   in ", kDim), describe(finding.sites.front())));
+    }
+  }
+  if (report.findings.size() > shown) {
+    lines.emplace_back(
+        style, counted(report.findings.size() - shown, "smaller finding") + "; --json has them all",
+        kDim);
+  }
+  return lines;
+}
+
+Lines threads_section(const Report& report, const Style& style) {
+  const Table<ThreadRow> table(thread_columns(), style);
+  Lines lines;
+  size_t busy = 0;
+  size_t idle = 0;
+  for (const ThreadRow& thread : report.threads) {
+    if (!thread.level && lost_seconds(thread.time) < 0.01 * report.seconds) {
+      ++idle;
+    } else if (++busy <= kThreadsShown) {
+      if (lines.empty()) lines.push_back(table.titles().repaint(kDim));
+      lines.push_back(table.row(thread));
+    }
+  }
+  std::vector<std::string> rest;
+  if (busy > kThreadsShown) rest.push_back(counted(busy - kThreadsShown, "more active thread"));
+  if (idle > 0) rest.push_back(counted(idle, "idle thread"));
+  if (!rest.empty()) {
+    lines.emplace_back(style, (busy > 0 ? "        and " : "  ") + join(rest, " and "), kDim);
+  }
+  return lines;
+}
+
+Lines provenance(const Report& report, const Style& style) {
+  std::string text =
+      fmt::format("Traced {} (pid {}{}) for {}", report.comm, report.pid,
+                  report.pids.size() > 1 ? fmt::format(" and {} more", report.pids.size() - 1) : "",
+                  human_duration(report.seconds));
+  text += fmt::format(", at a cost of about {:.1f}% of its CPUs. ", 100 * report.overhead.share);
+  text +=
+      report.calibrated.empty()
+          ? "Operation costs are built in; `conclevel calibrate` measures this machine's."
+          : fmt::format("Operation costs were calibrated on {}.", report.calibrated.substr(0, 10));
+  return wrap(style, Line(style), text, kDim);
+}
+
+Lines report_lines(const Report& report, const Style& style) {
+  Lines lines = verdict_section(report, style);
+  add_section(lines,
+              report.impact ? "Where thread time went (shares are of active time)"
+                            : "Where thread time went",
+              time_chart(report, style), style);
+  Lines evidence = bullets(report.evidence, style);
+  append(evidence, events_section(report, style));
+  add_section(lines, "Evidence", evidence, style);
+  add_section(lines, "Phases", phases_section(report, style), style);
+  add_section(lines, "Findings", findings_section(report, style), style);
+  add_section(lines, "Threads", threads_section(report, style), style);
+  add_section(lines, "Hardware counters", counters_section(report, style), style);
+  add_section(lines, "Notes", limits_section(report, style), style);
+  lines.emplace_back(style);
+  append(lines, provenance(report, style));
+  return lines;
+}
+
+}  // namespace
+}  // namespace view
+
+std::string to_text(const Report& report, const Style& style) {
+  return view::print(view::report_lines(report, style), style);
+}
+
+std::string verdict_line(const Report& report, bool unicode) {
+  const std::string title = view::state_title(report.state, report.level);
+  return escape(report.summary.empty() ? title : title + ": " + report.summary, unicode);
+}
+
+}  // namespace conclevel

@@ -1,0 +1,143 @@
+#include "conclevel/view/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "conclevel/base/units.h"
+
+namespace conclevel::view {
+namespace {
+
+constexpr std::array<LossKind, 6> kLossKinds{{
+    {"records", "records (ring buffer full)", &Losses::records},
+    {"calls", "system calls (table full)", &Losses::calls},
+    {"sleeps", "sleeps (table full)", &Losses::sleeps},
+    {"threads", "threads (too many to list)", &Losses::threads},
+    {"undecoded", "samples (code unreadable)", &Losses::undecoded},
+    {"thread_state", "switches (no kernel memory)", &Losses::thread_state},
+}};
+
+constexpr std::array<EventKind, 9> kEventKinds{{
+    {"futex_waits", "futex waits", &Events::futex_waits},
+    {"futex_wakes", "futex wakes", &Events::futex_wakes},
+    {"yields", "yields", &Events::yields},
+    {"voluntary_switches", "voluntary switches", &Events::voluntary_switches},
+    {"involuntary_switches", "involuntary switches", &Events::involuntary_switches},
+    {"forks", "forks", &Events::forks},
+    {"exits", "exits", &Events::exits},
+    {"execs", "execs", &Events::execs},
+    {"renames", "renames", &Events::renames},
+}};
+
+int level_of_use(Use use) {
+  return static_cast<int>(use) - static_cast<int>(Use::level1) + 1;
+}
+
+std::string format_time(double unix_time, const char* format, bool utc) {
+  constexpr double kYear9999 = 253402300799;  // a recording may hold any number
+  const auto whole = static_cast<time_t>(unix_time > 0 ? std::min(unix_time, kYear9999) : 0);
+  tm parts{};
+  (utc ? gmtime_r : localtime_r)(&whole, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), strftime(text.data(), text.size(), format, &parts)};
+}
+
+}  // namespace
+
+std::string label_of(Use use) {
+  switch (use) {
+    case Use::work:
+      return "user code";
+    case Use::kernel:
+      return "other kernel work";
+    case Use::polling:
+      return "polling for work";
+    case Use::queued:
+      return "queued for a CPU";
+    case Use::throttled:
+      return "held by a CPU quota";
+    case Use::io:
+      return "waiting for I/O";
+    case Use::sleep:
+      return "waiting for a timer";
+    case Use::idle:
+      return "idle";
+    case Use::unclassified:
+      return "unclassified waits";
+    default:
+      return fmt::format("L{} {}", level_of_use(use), level_name(level_of_use(use)));
+  }
+}
+
+Hue hue_of(Use use) {
+  if (use <= Use::level5) return level_hue(level_of_use(use));
+  if (use == Use::work) return Hue::level0;
+  return is_active(use) ? Hue::kernel : Hue::dim;
+}
+
+Hue hue_of(State state, std::optional<int> level) {
+  if (state == State::deadlock || state == State::stuck) return Hue::level5;
+  return level ? level_hue(*level) : Hue::dim;
+}
+
+bool is_active(Use use) {
+  return use <= Use::polling;
+}
+
+double lost_seconds(const TimeSplit& time) {
+  return time[Use::level1] + time[Use::level2] + time[Use::level3] + time[Use::level4] +
+         time[Use::level5];
+}
+
+double per_second(double amount, double seconds) {
+  return seconds > 0 ? amount / seconds : 0;
+}
+
+std::string state_title(State state, std::optional<int> level) {
+  if (state == State::idle) return "Idle";
+  if (state == State::deadlock) return "Deadlock";
+  if (state == State::stuck) return "Stuck";
+  if (state == State::inconclusive || !level) return "Cannot tell";
+  return fmt::format("Level {} ({})", *level, level_name(*level));
+}
+
+std::string title_of(const Finding& finding) {
+  return fmt::format("{} on {}", describe(finding.pattern), finding.object.name);
+}
+
+std::string rfc3339(double unix_time) {
+  return format_time(unix_time, "%Y-%m-%dT%H:%M:%SZ", true);
+}
+
+std::string local_time(double unix_time, const char* format) {
+  return format_time(unix_time, format, false);
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (!text.empty()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::span<const LossKind> loss_kinds() {
+  return kLossKinds;
+}
+
+std::string describe_losses(const Losses& lost) {
+  std::vector<std::string> parts;
+  for (const LossKind& kind : kLossKinds) {
+    if (lost.*kind.count > 0) parts.push_back(human_count(lost.*kind.count) + " " + kind.words);
+  }
+  return join(parts, ", ");
+}
+
+std::span<const EventKind> event_kinds() {
+  return kEventKinds;
+}
+
+}  // namespace conclevel::view
