@@ -1,0 +1,1 @@
+"""The accuracy corpus: labelled programs, and the runner that scores conclevel on them."""

@@ -1,0 +1,97 @@
+// Cases for Go, with the protocol of harness.h.
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// An account has cache lines of its own.
+type account struct {
+	lock    sync.Mutex
+	balance int64
+	_       [112]byte
+}
+
+var (
+	accounts [4]account
+	tallies  [4]account
+)
+
+//go:noinline
+func deposit(a *account) {
+	a.lock.Lock()
+	a.balance++
+	a.lock.Unlock()
+}
+
+//go:noinline
+func compute() uint64 {
+	x := uint64(88172645463325252)
+	for i := 0; i < 500; i++ {
+		x ^= x << 13
+		x ^= x >> 7
+		x ^= x << 17
+	}
+	return x
+}
+
+// Go has no plain atomic store, so steps are counted in batches that make the atomic negligible.
+func goroutines(step func(worker int)) {
+	for worker := range tallies {
+		go func(worker int) {
+			for {
+				for i := 0; i < 1000; i++ {
+					step(worker)
+				}
+				atomic.AddInt64(&tallies[worker].balance, 1000)
+			}
+		}(worker)
+	}
+}
+
+func idleServer() {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	go func() {
+		for {
+			connection, err := listener.Accept()
+			if err != nil {
+				panic(err)
+			}
+			go io.Copy(connection, connection)
+		}
+	}()
+}
+
+func main() {
+	modes := map[string]func(){
+		"mutex":       func() { goroutines(func(int) { deposit(&accounts[0]) }) },
+		"own-mutex":   func() { goroutines(func(worker int) { deposit(&accounts[worker]) }) },
+		"atomic":      func() { goroutines(func(int) { atomic.AddInt64(&accounts[0].balance, 1) }) },
+		"independent": func() { goroutines(func(int) { compute() }) },
+		"idle":        idleServer,
+	}
+	if len(os.Args) != 2 || modes[os.Args[1]] == nil {
+		fmt.Fprintln(os.Stderr, "usage: go mutex|own-mutex|atomic|independent|idle")
+		os.Exit(2)
+	}
+	modes[os.Args[1]]()
+	time.Sleep(100 * time.Millisecond)
+	fmt.Println("ready")
+	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+		var total int64
+		for i := range tallies {
+			total += atomic.LoadInt64(&tallies[i].balance)
+		}
+		fmt.Println(total)
+	}
+}
