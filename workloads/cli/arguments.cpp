@@ -11,8 +11,6 @@
 namespace conclevel::workloads {
 namespace {
 
-constexpr int kMaxThreads = 4096;
-
 template <class Number>
 Number parse_number(std::string_view option, std::string_view text, Number low, Number high) {
   Number value{};

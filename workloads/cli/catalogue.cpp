@@ -1,7 +1,10 @@
 #include "workloads/cli/catalogue.h"
 
+#include "workloads/async/async.h"
 #include "workloads/controls/controls.h"
 #include "workloads/counters/counters.h"
+#include "workloads/io/io.h"
+#include "workloads/matrix/matrix.h"
 
 namespace conclevel::workloads {
 
@@ -60,6 +63,51 @@ const std::vector<Workload>& catalogue() {
     {"blocked-holder", "controls", blocked_holder, "sleeps for 10 ms while holding a mutex",
      "waits of milliseconds for a mutex whose owner is asleep",
      "blocked-holder", {}, {"5"}, {"5"}},
+
+    {"async-deferred", "async", async_deferred, "std::async, deferred, on a slow primality test",
+     "user time on the main thread; no new thread",
+     "", {"0"}, {"0"}, {"0"}, 1, 1},
+    {"async-default", "async", async_default, "the same with no launch policy",
+     "user time; one new thread for each long call",
+     "", {"0"}, {"0"}, {"0"}, 1, 1},
+    {"async-thread", "async", async_thread, "the same with launch::async",
+     "user time; one new thread for each long call",
+     "", {"0"}, {"0"}, {"0"}, 1, 1},
+    {"async-promise", "async", async_promise, "the same with a thread and std::promise",
+     "user time; one new thread for each long call",
+     "", {"0"}, {"0"}, {"0"}, 1, 1},
+    {"async-packaged", "async", async_packaged, "the same with a thread and std::packaged_task",
+     "user time; one new thread for each long call",
+     "", {"0"}, {"0"}, {"0"}, 1, 1},
+    {"async-churn", "async", async_churn, "std::async with a new thread for each tiny task",
+     "a fork, an exit and a sleep per operation",
+     "thread-churn", {"4"}, {"4"}, {"4"}, 1, 1},
+
+    {"matrix-serial", "matrix", matrix_serial, "counts a matrix's odd elements on one thread",
+     "user time only",
+     "", {"0"}, {"0"}, {"0"}, 1, 1},
+    {"matrix-shared", "matrix", matrix_shared, "in parallel, into adjacent slots, one for each row",
+     "time on plain stores to different words of a line, which keeps changing",
+     "false-sharing", {"0"}, {"2"}, {}, 2},
+    {"matrix-padded", "matrix", matrix_padded, "the same with the slots 128 bytes apart",
+     "user time, and one atomic for each row",
+     "", {"0"}, {"0"}, {}},
+    {"matrix-local", "matrix", matrix_local, "the same into a local, stored once a row",
+     "user time, and one atomic for each row",
+     "", {"0"}, {"0"}, {}},
+    {"matrix-per-worker", "matrix", matrix_per_worker, "into adjacent slots, one for each worker",
+     "time on plain stores to one line, a word for each thread",
+     "false-sharing", {"0"}, {"2"}, {}, 2},
+
+    {"io-ideal", "io", io_ideal, "map-reduce over connections that have no latency",
+     "user time only",
+     "", {"0"}, {"0"}, {"0"}},
+    {"io-futures", "io", io_futures, "the same, with the latency hidden by futures",
+     "user time; the epoll threads wait for I/O while the workers compute",
+     "", {"0", "1"}, {"0", "1"}, {"0", "1"}},
+    {"io-blocking", "io", io_blocking, "the same, with the workers blocking in read",
+     "the workers wait for I/O, which is not synchronisation",
+     "", {"0", "idle"}, {"0", "idle"}, {"0", "idle"}},
   };
   // clang-format on
   return workloads;

@@ -5,6 +5,8 @@
 
 namespace conclevel::workloads {
 
+inline constexpr int kMaxThreads = 4096;
+
 // The settings of one run of one workload.
 struct Options {
   int threads = 1;
