@@ -18,7 +18,8 @@ struct FileOffset {
 
 // One program image: a process's memory and files, from one exec to the next. It only reads, trusts
 // nothing that it reads, and never throws or blocks: what cannot be had costs names, and a note.
-// Files are opened early, so code and names outlast the process.
+// Files are opened early, so code and names outlast the process. Images share what they parse, so
+// each must stay on the thread that made it.
 class Image {
  public:
   struct Options {
@@ -36,11 +37,13 @@ class Image {
   size_t read(Address address, std::span<std::uint8_t> into);
   // From .eh_frame, which survives stripping; else from symbols, Go's table or a perf map.
   std::optional<Address> function_start(Address address);
+  // In a private mapping of a file, or in the vdso: not code that is generated and may change.
   bool in_file(Address address);
   // Set for addresses in MAP_SHARED mappings.
   std::optional<FileOffset> shared_location(Address address);
 
-  // The frames of one instruction: the inlined calls, then their function. Never empty. Cached.
+  // The frames of one instruction: the inlined calls, then their function. Never empty. Cached
+  // within bounds, so copy what you mean to keep.
   const Stack& frames_at(Address instruction);
   // Unwinds from registers and a copy of the stack that begins at the stack pointer.
   Stack unwind(const Registers& registers, std::span<const std::uint8_t> stack);

@@ -1,0 +1,174 @@
+#include "conclevel/target/image.h"
+
+#include <fmt/core.h>
+
+#include "src/target/address_space.h"
+#include "src/target/jit_symbols.h"
+#include "src/target/names/demangle.h"
+#include "src/target/names/library.h"
+#include "src/target/runtimes.h"
+#include "src/target/text/scan.h"
+#include "src/target/unwinder.h"
+
+namespace conclevel {
+namespace {
+
+constexpr size_t kMostCalls = 32;
+// Inlining multiplies frames: a call through the C++ library can bring ten.
+constexpr size_t kMostFrames = 64;
+constexpr size_t kCacheGeneration = 2048;
+
+// Reading a driver's mapping can have effects. These under /dev are only memory.
+bool is_device_mapping(const target::Mapping& mapping) {
+  return target::starts_with_any(mapping.path, {"/dev/", "/sys/", "anon_inode:", "[vvar"}) &&
+         !target::starts_with_any(mapping.path, {"/dev/shm/", "/dev/zero", "/dev/hugepages/"});
+}
+
+// What is known for as long as the modules stay as they are.
+template <typename Value>
+struct Remembered {
+  Value value;
+  unsigned generation = 0;  // of the address space; it is never 0 once there is a module
+};
+
+}  // namespace
+
+struct Image::Impl {
+  Impl(Pid pid, Options options)
+      : process(pid, notes), space(process, notes, options.debuginfod), jit(process, notes) {}
+
+  Frame generated_frame(Address instruction);
+
+  target::Notes notes;
+  target::Process process;
+  target::AddressSpace space;
+  target::JitSymbols jit;
+  target::AddressCache<Remembered<Stack>> frames{kCacheGeneration};
+  target::AddressCache<Remembered<std::string>> data_names{kCacheGeneration};
+};
+
+Frame Image::Impl::generated_frame(Address instruction) {
+  Frame frame{.offset = instruction};
+  if (!space.is_code(instruction)) return frame;
+  if (const target::JitSymbol* symbol = jit.at(instruction)) {
+    frame.function = target::readable_jit_name(symbol->name);
+    frame.library = target::is_library_jit_code(frame.function);
+  } else {
+    notes.add(fmt::format(
+        "Some code was generated at run time and has no names. They come from a perf map: for Java "
+        "run `jcmd {} Compiler.perfmap` first, and start Node.js with --perf-basic-prof.",
+        process.status().process));
+  }
+  return frame;
+}
+
+Image::Image(Pid pid, Options options) : impl_(std::make_unique<Impl>(pid, options)) {}
+Image::~Image() = default;
+
+void Image::refresh() {
+  impl_->space.refresh();
+}
+
+size_t Image::read(Address address, std::span<std::uint8_t> into) {
+  size_t done = 0;
+  while (done < into.size()) {
+    const Address at = address + done;
+    std::span<std::uint8_t> part = into.subspan(done);
+    // What is not in the map may be newer than the map, and is tried all the same.
+    const target::Mapping* mapping = impl_->space.mapping_at(at);
+    if (mapping != nullptr) {
+      if (is_device_mapping(*mapping)) break;
+      part = part.first(std::min<Address>(part.size(), mapping->end - at));
+    }
+    size_t got = impl_->process.read(at, part);
+    if (got == 0 && mapping != nullptr && mapping->executable) {
+      if (target::Module* module = impl_->space.module_with_code(at)) {
+        got = module->read_code(at, part);
+      }
+    }
+    done += got;
+    if (got < part.size()) break;
+  }
+  return done;
+}
+
+std::optional<Address> Image::function_start(Address address) {
+  if (target::Module* module = impl_->space.module_with_code(address)) {
+    return module->function_start(address);
+  }
+  const target::JitSymbol* symbol = impl_->jit.at(address);
+  return symbol != nullptr ? std::optional(symbol->start) : std::nullopt;
+}
+
+bool Image::in_file(Address address) {
+  const target::Mapping* mapping = impl_->space.mapping_at(address);
+  return mapping != nullptr &&
+         ((mapping->inode != 0 && !mapping->shared) || mapping->path == "[vdso]");
+}
+
+std::optional<FileOffset> Image::shared_location(Address address) {
+  const target::Mapping* mapping = impl_->space.mapping_at(address);
+  if (mapping == nullptr || !mapping->shared) return std::nullopt;
+  return FileOffset{mapping->device, mapping->inode, mapping->offset + (address - mapping->start)};
+}
+
+const Stack& Image::frames_at(Address instruction) {
+  target::Module* module = impl_->space.module_with_code(instruction);
+  auto& known = impl_->frames.get(instruction, [] { return Remembered<Stack>(); });
+  if (module == nullptr) {
+    // Not for keeps: a perf map may yet appear, and generated code is replaced.
+    known.value.assign(1, impl_->generated_frame(instruction));
+    known.generation = 0;
+  } else if (known.generation != impl_->space.generation()) {
+    known = {module->frames_at(instruction), impl_->space.generation()};
+  }
+  return known.value;
+}
+
+Stack Image::unwind(const Registers& registers, std::span<const std::uint8_t> stack) {
+  Stack result;
+  target::Unwinder unwinder(registers, stack);
+  for (size_t calls = 0; calls < kMostCalls && result.size() < kMostFrames; ++calls) {
+    const Address instruction = unwinder.instruction();
+    // A wrong step must not put what it found on the stack into a report.
+    if (calls > 0 && !impl_->space.is_code(instruction)) break;
+    const Stack& frames = frames_at(instruction);
+    result.insert(result.end(), frames.begin(), frames.end());
+    target::Module* module = impl_->space.module_with_code(instruction);
+    if (!unwinder.step(module != nullptr ? module->frame_rules(instruction) : nullptr)) break;
+  }
+  return result;
+}
+
+Place Image::place_of(Address address) {
+  target::Module* module = impl_->space.module_with_data(address);
+  if (module == nullptr) return {"", impl_->space.region_of(address)};
+  auto& known = impl_->data_names.get(address, [] { return Remembered<std::string>(); });
+  if (known.generation != impl_->space.generation()) {
+    known = {module->data_name(address), impl_->space.generation()};
+  }
+  return {known.value, module->name()};
+}
+
+std::string Image::descriptor_name(int fd) {
+  std::string link = impl_->process.descriptor_link(fd);
+  if (link.starts_with('/')) return link;
+  // "pipe:[1234]", "anon_inode:[eventfd]" or "anon_inode:inotify"
+  std::string_view rest = link;
+  std::string_view kind = target::take_until(rest, ':');
+  if (kind == "anon_inode") {
+    if (rest.starts_with('[')) rest.remove_prefix(1);
+    kind = target::take_until(rest, ']');
+  }
+  return std::string(kind == "eventpoll" ? "epoll" : kind);
+}
+
+std::vector<std::string> Image::runtimes() {
+  return target::runtimes_in(impl_->space.modules());
+}
+
+std::vector<std::string> Image::take_notes() {
+  return impl_->notes.take();
+}
+
+}  // namespace conclevel

@@ -1,0 +1,201 @@
+#include "src/target/module.h"
+
+#include <dwarf.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include "conclevel/model/registers.h"
+#include "src/target/files.h"
+#include "src/target/names/demangle.h"
+#include "src/target/names/library.h"
+#include "src/target/text/scan.h"
+
+namespace conclevel::target {
+namespace {
+
+// x86-64: the return address lies just above what the function has pushed.
+FrameRules go_frame_rules(int stack_used) {
+  constexpr unsigned kStackPointer = 7;
+  constexpr unsigned kReturnAddress = 16;
+  const Dwarf_Word used = stack_used;
+  return {.frame_address = {{DW_OP_bregx, kStackPointer, used + 8}},
+          .saved = {{kReturnAddress, {{DW_OP_bregx, kStackPointer, used}}}},
+          .return_register = kReturnAddress};
+}
+
+}  // namespace
+
+Module::Module(Mapping code, Process& process, Notes& notes, bool debuginfod)
+    : code_(std::move(code)),
+      process_(process),
+      notes_(notes),
+      debuginfod_(debuginfod),
+      name_(file_name_of(code_.path)),
+      library_(code_.path != process.executable() &&
+               is_library_module(process.path_in_root(code_.path))) {
+  if (Binary::descriptors_to_spare()) binary();
+}
+
+Fd Module::open_file() {
+  if (code_.inode != 0) return process_.open_mapped(code_);
+  // The vdso is a whole ELF file that exists only in memory.
+  std::vector<std::uint8_t> bytes(std::min<Address>(code_.end - code_.start, 1 << 20));
+  const size_t size = process_.read(code_.start, bytes);
+  Fd copy(size > 0 ? memfd_create("vdso", MFD_CLOEXEC) : -1);
+  if (copy) write_all(copy.get(), {reinterpret_cast<const char*>(bytes.data()), size});
+  return copy;
+}
+
+Binary* Module::binary() {
+  if (!std::exchange(opened_, true)) binary_ = Binary::share(open_file());
+  return binary_.get();
+}
+
+std::optional<Address> Module::find_bias() {
+  if (binary() == nullptr) return std::nullopt;
+  for (const Elf64_Phdr& segment : binary_->elf().segments()) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+        segment.p_offset < code_.offset + (code_.end - code_.start) &&
+        code_.offset < segment.p_offset + segment.p_filesz) {
+      return code_.start - code_.offset + segment.p_offset - segment.p_vaddr;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Module::is_elf() {
+  if (!std::exchange(placed_, true)) bias_ = find_bias();
+  return bias_.has_value();
+}
+
+bool Module::contains(Address address) {
+  return is_elf() && std::ranges::any_of(binary_->elf().segments(), [&](const Elf64_Phdr& segment) {
+           return segment.p_type == PT_LOAD && address - *bias_ - segment.p_vaddr < segment.p_memsz;
+         });
+}
+
+size_t Module::read_code(Address address, std::span<std::uint8_t> into) {
+  if (binary() == nullptr) return 0;
+  return read_at(binary_->fd(), address - code_.start + code_.offset, into.data(),
+                 std::min<Address>(into.size(), code_.end - address));
+}
+
+const DebugFile& Module::debug_file() {
+  if (debug_file_) return *debug_file_;
+  const std::string path = process_.path_in_root(code_.path);
+  DebugFile found;
+  if (!DebugInfo::is_in(binary_->elf())) {
+    found = find_debug_file(*binary_, path, process_);
+    if (!found.binary && debuginfod_ && code_.inode != 0) {
+      found = {fetch_debug_file(binary_->elf().build_id(), notes_), ""};
+    }
+  }
+  return debug_file_.emplace(found.binary ? found : DebugFile{binary_, path});
+}
+
+// Symbols are enough for a library's frames, and libc's DWARF alone takes 10 MB to unpack.
+DebugInfo* Module::debug_info() {
+  if (debug_info_) return *debug_info_;
+  debug_info_ = nullptr;
+  if (library_) return nullptr;
+  Binary& file = *debug_file().binary;
+  DebugInfo& info = file.debug_info();
+  if (!info.problem().empty()) {
+    notes_.add(fmt::format("The debug information of {} {}, so its code has no source lines.",
+                           name_, info.problem()));
+    return nullptr;
+  }
+  if (!file.has_supplement()) {
+    if (auto more = find_supplement(debug_file(), process_, debuginfod_, notes_)) {
+      file.set_supplement(std::move(more));
+    }
+  }
+  return debug_info_.emplace(&info);
+}
+
+std::optional<Symbol> Module::symbol_at(Address linked) {
+  const bool complete = binary_->elf().section(".symtab") != nullptr;
+  auto symbol = (complete ? binary_ : debug_file().binary)->symbols().at(linked);
+  return symbol ? symbol : binary_->symbols().at(linked);
+}
+
+std::optional<Address> Module::function_start(Address address) {
+  if (!is_elf()) return std::nullopt;
+  const Address linked = address - *bias_;
+  if (const auto start = binary_->functions().start_of(linked)) return *start + *bias_;
+  if (const auto go = binary_->go_table().at(linked)) return go->start + *bias_;
+  if (const auto symbol = symbol_at(linked)) return symbol->start + *bias_;
+  return std::nullopt;
+}
+
+std::optional<FrameRules> Module::find_frame_rules(Address linked) {
+  if (auto rules = frame_rules_at(binary_->eh_frame().table(), linked)) return rules;
+  if (const auto go = binary_->go_table().at(linked); go && kHostArch == Arch::x86_64) {
+    // These begin a stack, or move to another one.
+    if (starts_with_any(go->function, {"runtime.goexit", "runtime.mstart", "runtime.mcall"}) &&
+        go->function.find_first_of("01") == std::string::npos) {
+      return FrameRules{.outermost = true};
+    }
+    if (go->stack_used) return go_frame_rules(*go->stack_used);
+  }
+  if (library_ || !DebugInfo::has_frames(debug_file().binary->elf())) return std::nullopt;
+  DebugInfo* info = debug_info();
+  return info != nullptr ? frame_rules_at(info->frame_table(), linked) : std::nullopt;
+}
+
+const FrameRules* Module::frame_rules(Address address) {
+  if (!is_elf()) return nullptr;
+  const Address linked = address - *bias_;
+  const auto& rules = binary_->frame_rules().get(linked, [&] { return find_frame_rules(linked); });
+  return rules ? &*rules : nullptr;
+}
+
+Stack Module::frames_at(Address address) {
+  if (binary() == nullptr) {
+    notes_.add(fmt::format(
+        "{} cannot be opened, so its code has no names: if it was deleted, or belongs to another "
+        "user, run as root.",
+        name_));
+  } else if (binary_->elf().damaged()) {
+    notes_.add(fmt::format("{} is truncated or malformed, so names may be missing.", name_));
+  }
+  if (!is_elf()) return {{"", "", 0, name_, address - code_.start + code_.offset, library_}};
+
+  const Address linked = address - *bias_;
+  DebugInfo* info = debug_info();
+  Stack frames = info != nullptr ? info->frames_at(linked) : Stack();
+  if (frames.empty()) frames.emplace_back();
+  // The symbol says more than DWARF does about lambdas and the bodies of OpenMP regions.
+  Frame& outer = frames.back();
+  const auto go = outer.function.empty() ? binary_->go_table().at(linked) : std::nullopt;
+  if (go) {
+    outer = {go->function, go->file, go->line};
+  } else if (const auto symbol = symbol_at(linked)) {
+    outer.function = readable_name(symbol->name);
+  }
+  if (!library_ && !DebugInfo::is_in(debug_file().binary->elf()) && !go) {
+    notes_.add(fmt::format(
+        "{} has no debug information, so its code has no source lines: build it with -g, or "
+        "install its debug symbols.",
+        name_));
+  }
+  for (Frame& frame : frames) {
+    frame.module = name_;
+    frame.offset = linked;
+    frame.library = library_ || is_library_code(frame.function, frame.file);
+  }
+  return frames;
+}
+
+std::string Module::data_name(Address address) {
+  if (!is_elf()) return {};
+  const Address linked = address - *bias_;
+  const auto symbol = symbol_at(linked);
+  if (!symbol) return {};
+  const Address offset = linked - symbol->start;
+  DebugInfo* info = debug_info();
+  const auto path = info != nullptr ? info->member_path(symbol->start, offset) : std::nullopt;
+  return readable_name(symbol->name) + path.value_or(offset > 0 ? fmt::format("+{}", offset) : "");
+}
+
+}  // namespace conclevel::target

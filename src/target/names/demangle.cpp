@@ -1,0 +1,138 @@
+#include "src/target/names/demangle.h"
+
+#include <cxxabi.h>
+
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+
+#include "src/target/names/rust.h"
+#include "src/target/text/scan.h"
+
+namespace conclevel::target {
+namespace {
+
+constexpr size_t kLongestShown = 256;
+constexpr size_t kLongestArguments = 18;  // with their brackets
+
+// Removes and returns the bracketed text that `text` begins with.
+std::string_view take_group(std::string_view& text) {
+  // Inside parentheses, < and > may be operators.
+  int round = 0;
+  int other = 0;
+  size_t end = 0;
+  while (end < text.size()) {
+    const char c = text[end++];
+    round += (c == '(') - (c == ')');
+    if (round == 0)
+      other += (c == '<' || c == '[' || c == '{') - (c == '>' || c == ']' || c == '}');
+    if (round <= 0 && other <= 0) break;
+  }
+  const std::string_view group = text.substr(0, end);
+  text.remove_prefix(end);
+  return group;
+}
+
+bool skip(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool is_identifier_part(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+}
+
+// What follows the word "operator", whose brackets and spaces are not syntax.
+std::string_view take_operator(std::string_view& text) {
+  size_t size = 2;
+  if (text.starts_with(' ')) {
+    size = text.find_first_of("(<");
+  } else if (!text.starts_with("()") && !text.starts_with("[]")) {
+    size = text.find_first_not_of("+-*/%^&|~!=<>,");
+  }
+  const std::string_view name = text.substr(0, size);
+  text.remove_prefix(name.size());
+  if (text.starts_with(" <")) text.remove_prefix(1);
+  return name;
+}
+
+// GCC's ".cold", ".isra.0" and "._omp_fn.0", and the ".1" of a static variable in a C function.
+// Go's names have dots of their own.
+std::string_view without_clone_suffix(std::string_view name) {
+  const size_t dot = name.find('.');
+  if (dot == std::string_view::npos || dot == 0) return name;
+  const std::string_view suffix = name.substr(dot + 1);
+  const bool clone = suffix == "cold" || suffix == "localalias" || to_number<unsigned>(suffix) ||
+                     starts_with_any(suffix, {"cold.", "isra.", "part.", "constprop.", "lto_priv.",
+                                              "llvm.", "_omp_fn."});
+  if (clone) return name.substr(0, dot);
+  return name.ends_with(".abi0") ? name.substr(0, name.size() - 5) : name;
+}
+
+}  // namespace
+
+std::string shortened(std::string_view name) {
+  std::string out;
+  while (!name.empty()) {
+    if (skip(name, "(anonymous namespace)::")) continue;
+    const char c = name.front();
+    const bool word_start = out.empty() || !is_identifier_part(out.back());
+    if (word_start && name.size() > 8 && !is_identifier_part(name[8]) && skip(name, "operator")) {
+      const std::string_view which = take_operator(name);
+      if (which == "()" && out.ends_with("}::")) {
+        out.resize(out.size() - 2);  // to call a lambda is all that one does with it
+        if (name.starts_with('<')) take_group(name);
+      } else {
+        out.append("operator").append(which);
+      }
+    } else if (word_start && skip(name, "$_")) {  // clang's lambdas
+      while (!name.empty() && is_identifier_part(name.front())) name.remove_prefix(1);
+      out += "{lambda}";
+    } else if (c == '{') {
+      const std::string_view group = take_group(name);
+      out += group.starts_with("{lambda") ? "{lambda}" : group;
+    } else if (c == '<') {
+      const std::string_view group = take_group(name);
+      out += group.size() <= kLongestArguments ? group : "<...>";
+    } else if (c == '(' || c == '[') {
+      take_group(name);
+      while (skip(name, " const") || skip(name, " volatile") || skip(name, " &&") ||
+             skip(name, " &")) {
+      }
+    } else {
+      name.remove_prefix(1);
+      if (c != ' ') {
+        out += c;
+      } else if (!name.starts_with('[')) {
+        out.clear();  // that was the return type
+      }
+    }
+  }
+  return out.substr(0, kLongestShown);
+}
+
+std::string readable_name(std::string_view symbol) {
+  if (const auto name = demangle_rust(symbol)) return name->substr(0, kLongestShown);
+  if (symbol.starts_with("_Z")) {
+    const std::string mangled(symbol.substr(0, symbol.find('.')));
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
+    if (name) return shortened(name.get());
+  }
+  skip(symbol, "__GI_");  // glibc's aliases for its own use
+  return std::string(without_clone_suffix(symbol).substr(0, kLongestShown));
+}
+
+std::string readable_jit_name(std::string_view name) {
+  // HotSpot writes "long java.util.Random.next(int)".
+  const size_t space = name.find(' ');
+  const size_t open = name.find('(');
+  if (name.ends_with(')') && space < open && open != std::string_view::npos) {
+    const std::string_view method = name.substr(space + 1, open - space - 1);
+    if (has_part(method, ".") && !has_part(method, " ")) name = method;
+  }
+  return std::string(name.substr(0, kLongestShown));
+}
+
+}  // namespace conclevel::target
