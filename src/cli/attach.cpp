@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "conclevel/base/clock.h"
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+#include "src/cli/delivery.h"
+#include "src/cli/signals.h"
+#include "src/cli/tracing.h"
+
+namespace conclevel {
+namespace {
+
+Report trace_with_progress(const AttachCommand& command, Capture& capture, Recorder& recorder) {
+  const std::string subject =
+      command.pid ? fmt::format("process {}", capture.info().pid) : "the cgroup";
+  const double began = monotonic_now();
+  ProgressLine progress;
+  const auto show_and_ask = [&] {
+    const double elapsed = std::min(monotonic_now() - began, command.seconds);
+    progress.show(elapsed / command.seconds,
+                  fmt::format("tracing {}, {:.1f} of {:g} s; Ctrl-C ends early", subject, elapsed,
+                              command.seconds));
+    return stop_requested();
+  };
+  return trace_to_report(capture, recorder,
+                         {command.seconds, {show_and_ask}, [&] { progress.clear(); }});
+}
+
+}  // namespace
+
+int execute(const AttachCommand& command) {
+  CaptureOptions options = capture_options(command.trace);
+  if (command.pid) add_target(options, *command.pid);
+  options.cgroup = command.cgroup;
+  options.children = command.children;
+
+  Recorder recorder(command.trace);
+  recorder.keep_apart_from(command.report.output);
+  Delivery delivery(command.report, STDOUT_FILENO);
+
+  catch_stop_signals();
+  Capture capture(options);
+  const int status = delivery.deliver(trace_with_progress(command, capture, recorder));
+  return report_recording_failure(recorder) ? kExitFailed : status;
+}
+
+}  // namespace conclevel

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conclevel/analysis/analyzer.h"
+#include "conclevel/base/error.h"
+#include "conclevel/store/recording.h"
+
+// Recordings, through the same analysis as a live trace.
+namespace conclevel {
+
+// One report on a whole recording, or on one process in it. For a recording of `top`, that is by
+// default the process that lost the most time.
+Report report_on_recording(const std::string& path, std::optional<Pid> pid);
+
+// A recording as the refreshes of `top`, in order.
+class RefreshReader {
+ public:
+  // A recording of attach or run has no refreshes, and is cut into ones of `interval` seconds.
+  RefreshReader(const std::string& path, double interval);
+
+  std::optional<Overview> next();
+  // Passes over one refresh without analysing it. False at the end.
+  bool skip() { return read_refresh(false); }
+  // How many have been read or skipped.
+  size_t position() const { return position_; }
+  // After the end: RecordingReader::note().
+  const std::string& note() const { return reader_.note(); }
+
+ private:
+  bool read_refresh(bool analyse);
+
+  RecordingReader reader_;
+  Monitor monitor_;
+  double interval_;
+  size_t position_ = 0;
+};
+
+// For a recording without a snapshot. `note` is its reader's.
+Error empty_recording_error(const std::string& path, const std::string& note);
+// Throws Error if the path is a pipe or a device, which cannot be read twice.
+void require_rereadable(const std::string& path);
+
+}  // namespace conclevel

@@ -1,0 +1,95 @@
+#include "src/cli/values.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <initializer_list>
+
+#include "conclevel/base/error.h"
+#include "conclevel/model/report.h"
+
+namespace conclevel {
+namespace {
+
+constexpr double kLongestDuration = 365 * 24 * 3600;
+
+std::optional<int> whole_number(const std::string& word) {
+  int value = 0;
+  const char* end = word.data() + word.size();
+  const auto result = std::from_chars(word.data(), end, value);
+  if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+struct Unit {
+  std::string_view suffix;
+  double factor;
+};
+
+std::optional<double> quantity(const std::string& word, std::initializer_list<Unit> units) {
+  double value = 0;
+  const char* end = word.data() + word.size();
+  const auto result = std::from_chars(word.data(), end, value);
+  if (result.ec != std::errc{}) return std::nullopt;
+  for (const Unit& unit : units) {
+    if (unit.suffix == std::string_view(result.ptr, end)) return value * unit.factor;
+  }
+  return std::nullopt;
+}
+
+// False for NaN too.
+bool within(const std::optional<double>& value, double least, double most) {
+  return value && *value >= least && *value <= most;
+}
+
+}  // namespace
+
+Pid parse_pid(const std::string& word) {
+  const auto pid = whole_number(word);
+  if (pid && *pid > 0) return *pid;
+  throw UsageError(
+      fmt::format("'{}' is not a process id; give a positive number, as pgrep NAME prints", word));
+}
+
+double parse_duration(const std::string& word, double shortest) {
+  const auto seconds = quantity(word, {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"h", 3600}});
+  if (within(seconds, shortest, kLongestDuration)) return *seconds;
+  throw UsageError(fmt::format(
+      "'{}' is not a usable duration; give from {} seconds to a year, such as 3, 0.5 or 10m", word,
+      shortest));
+}
+
+int parse_level(const std::string& word) {
+  const auto level = whole_number(word);
+  if (level && *level >= 0 && *level < kLevels) return *level;
+  throw UsageError(fmt::format("'{}' is not a level; give a number from 0 to 5", word));
+}
+
+int parse_count(const std::string& word) {
+  const auto count = whole_number(word);
+  if (count && *count > 0) return *count;
+  throw UsageError(fmt::format("'{}' is not a count; give a whole number from 1 up", word));
+}
+
+double parse_overhead(const std::string& word) {
+  const auto percent = quantity(word, {{"", 1}, {"%", 1}});
+  if (within(percent, 0.1, 100)) return *percent / 100;
+  throw UsageError(
+      fmt::format("'{}' is not an overhead budget; give a percentage from 0.1 to 100", word));
+}
+
+Format parse_format(const std::string& word) {
+  if (word == "text") return Format::text;
+  if (word == "json") return Format::json;
+  if (word == "folded") return Format::folded;
+  if (word == "prometheus") return Format::prometheus;
+  throw UsageError(
+      fmt::format("'{}' is not a format; give text, json, folded or prometheus", word));
+}
+
+std::string parse_path(const std::string& word) {
+  if (word.empty()) throw UsageError("a path is empty; check the variable that should hold it");
+  return word;
+}
+
+}  // namespace conclevel
