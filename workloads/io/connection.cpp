@@ -31,8 +31,8 @@ void reserve_descriptors(int count) {
   const rlim_t needed = count + kAlreadyOpen;
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{std::max(limit.rlim_cur, needed), std::max(limit.rlim_max, needed)};
-  if (setrlimit(RLIMIT_NOFILE, &raised) != 0) {
+  const rlimit raised{needed, std::max(limit.rlim_max, needed)};
+  if (limit.rlim_cur < needed && setrlimit(RLIMIT_NOFILE, &raised) != 0) {
     throw std::runtime_error("this needs " + std::to_string(needed) +
                              " file descriptors, but the hard limit is " +
                              std::to_string(limit.rlim_max) +

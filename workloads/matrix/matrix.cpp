@@ -76,7 +76,7 @@ Result matrix_padded(Run& run) {
 Result matrix_local(Run& run) {
   MatrixJob job(run);
   Result result = job.repeat(zeroed(row_hits), [](Row row, Hits own) {
-    Slot local = 0;  // on this worker's stack
+    Slot local = 0;  // volatile only so that the loop is the same as the others'
     for (int value : row) {
       if (is_odd(value)) local = local + 1;
     }
