@@ -2,9 +2,10 @@
 
 import json
 import subprocess
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import tomllib
 
 from accuracy.process import RunError
 

@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORPUS := $(BUILD)/accuracy
 CORPUS_QUICK := $(CORPUS)/posix $(CORPUS)/cxx
 CORPUS_NATIVE := $(CORPUS_QUICK) $(CORPUS)/openmp $(CORPUS)/tbb
-ACCURACY = $(PYTHON) -m accuracy.runner --build $(BUILD)
+ACCURACY = scripts/as-root.sh Tracing $(PYTHON) -B -m accuracy.runner --build $(BUILD)
 
 .PHONY: accuracy accuracy-quick accuracy-counters accuracy-programs accuracy-test
 accuracy: $(BUILD)/conclevel accuracy-programs
@@ -18,7 +18,7 @@ accuracy-counters: all
 accuracy-programs: $(CORPUS_NATIVE) $(CORPUS)/Cases.class $(CORPUS)/go $(CORPUS)/rust
 
 accuracy-test:
-	$(Q)$(PYTHON) -m unittest discover --start-directory accuracy --top-level-directory . --pattern '*_test.py'
+	$(Q)$(PYTHON) -m unittest $(wildcard accuracy/*_test.py)
 
 # The labels hold for these flags, so CXXFLAGS (sanitisers, -O0) is left out on purpose.
 $(CORPUS)/openmp: private CORPUS_FLAGS := -fopenmp

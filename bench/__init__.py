@@ -1,0 +1,1 @@
+"""Benchmarks of what conclevel costs; see docs/overhead.md."""

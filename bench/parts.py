@@ -1,0 +1,173 @@
+"""The measurements. Each part yields records, which tables.py turns into figures."""
+
+import argparse
+import fnmatch
+import json
+import os
+import random
+import select
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from accuracy.process import RunError
+from accuracy.scoring import outcome_of
+from bench import targets
+from bench.targets import Subject
+from bench.tracers import NONE, OURS, PEERS, Tracer
+
+Record = dict[str, Any]
+Options = argparse.Namespace
+
+AFTER_DETACH = 0.05  # for the kernel to finish freeing a tracer's programs and maps
+PEER_ROWS = [("ticket-yield", 2), ("ticket-yield", 4), ("always-wake", 2)]
+NOISE_ROW = "mutex-add-2"  # among the most erratic
+INITIAL_PID_NAMESPACE = "pid:[4026531836]"
+
+
+def wanted(name: str, options: Options) -> bool:
+    return any(fnmatch.fnmatchcase(name, glob) for glob in options.only or ["*"])
+
+
+def traced_window(subject: Subject, name: str, options: Options) -> Record:
+    if name == NONE:
+        time.sleep(options.settle)
+        return {"during": subject.meter(options.window)}
+    with Tracer(name, options.build, subject.pid) as tracer:
+        tracer.wait_attached()
+        time.sleep(options.settle)
+        cpu, began = tracer.cpu_seconds(), time.monotonic()
+        record: Record = {"during": subject.meter(options.window)}
+        record["tracer_cpu"] = (tracer.cpu_seconds() - cpu) / (time.monotonic() - began)
+        tracer.stop()
+        if report := tracer.report():
+            record |= {"outcome": outcome_of(report), "stated": report["overhead"]["share"]}
+    return record
+
+
+def interleave(
+    row: str, subject: Subject, tracers: Iterable[str], rounds: int, options: Options
+) -> Iterator[Record]:
+    """Every round tries each tracer once, in random order, between untraced windows."""
+    names = list(options.tracer or tracers)
+    time.sleep(options.settle)
+    before = subject.meter(options.window)
+    for _ in range(options.rounds or rounds):
+        for name in random.sample(names, len(names)):
+            record = traced_window(subject, name, options)
+            time.sleep(AFTER_DETACH)
+            after = subject.meter(options.window)
+            yield {"subject": row, "tracer": name, "before": before, "after": after, **record}
+            before = after
+
+
+def overhead(options: Options) -> Iterator[Record]:
+    command = [options.build / "conclevel-workload", "list", "--json"]
+    listing = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    names = [row["name"] for row in listing if row["family"] == "counters"]
+    rows = [(name, threads) for threads in options.threads or [2] for name in names]
+    for name, threads in rows if options.threads else [*rows, ("ticket-yield", 4)]:
+        if wanted(row := f"{name}-{threads}", options):
+            tracers = ["default", NONE] if row == NOISE_ROW else ["default"]
+            with targets.workload(options.build, name, threads) as subject:
+                yield from interleave(row, subject, tracers, 20, options)
+    if wanted("bystander", options):
+        with targets.bystander(options.build) as subject:
+            yield from interleave("bystander", subject, ["default"], 20, options)
+
+
+def peers(options: Options) -> Iterator[Record]:
+    if os.readlink("/proc/self/ns/pid") != INITIAL_PID_NAMESPACE:
+        raise RunError("the peers' PID filters match nothing in a container; run this on the host")
+    for name, threads in PEER_ROWS:
+        if wanted(row := f"{name}-{threads}", options):
+            with targets.workload(options.build, name, threads) as subject:
+                yield from interleave(row, subject, [NONE, *OURS, *PEERS], 4, options)
+
+
+def latency(options: Options) -> Iterator[Record]:
+    with targets.request_reply(options.build) as subject:
+        yield from interleave("request-reply", subject, ["default", NONE], 20, options)
+
+
+def whole_trace(subject: Subject, name: str, seconds: float, options: Options) -> Record:
+    """One `attach` from start to exit."""
+    began, maps = time.monotonic(), 0
+    with Tracer(name, options.build, subject.pid, seconds) as tracer:
+        ended = os.pidfd_open(tracer.pid)
+        try:
+            while not select.select([ended], [], [], 0.1)[0]:
+                maps = max(maps, tracer.map_bytes())
+                if time.monotonic() - began > seconds + 120:
+                    raise tracer.failure("ran two minutes over")
+        finally:
+            os.close(ended)
+        wall = time.monotonic() - began
+        _, status, usage = os.wait4(tracer.pid, 0)
+        tracer.process.returncode = os.waitstatus_to_exitcode(status)
+        report = tracer.report()
+    return {
+        "tracer": name,
+        "wall": wall,
+        "cpu": usage.ru_utime + usage.ru_stime,
+        "resident": usage.ru_maxrss * 1024,
+        "maps": maps,
+        "outcome": outcome_of(report),
+        "first": report["findings"][0]["object"]["name"] if report["findings"] else "",
+    }
+
+
+def start_up(options: Options) -> Iterator[Record]:
+    with targets.workload(options.build, "always-wake", 1) as subject:
+        for _ in range(options.rounds or 10):
+            yield {"subject": "always-wake-1", **whole_trace(subject, "default", 1, options)}
+
+
+def scale(options: Options) -> Iterator[Record]:
+    for mode in ("threads 1000", "threads 10000", "addresses 1000000", "thread-churn"):
+        if wanted(row := mode.replace(" ", "-"), options):
+            with targets.stress(options.build, *mode.split()) as subject:
+                # Only --exact meets every address and every thread.
+                for name in (options.tracer or ["default", "exact"]) * (options.rounds or 1):
+                    yield {"subject": row, **whole_trace(subject, name, 3, options)}
+    if wanted("top-1000", options):
+        for record in watch_top(options, ["crowd", "1000"], 10, options.rounds or 1):
+            yield {"subject": "top-1000", **record}
+
+
+def watch_top(options: Options, mode: list[str], every: float, count: int) -> Iterator[Record]:
+    with targets.stress(options.build, *mode) as crowd:
+        with Tracer("top", options.build, crowd.pid) as top:
+            top.wait_attached()
+            time.sleep(3)  # the first refreshes meet every process for the first time
+            began = time.monotonic()
+            for _ in range(count):
+                cpu, since = top.cpu_seconds(), time.monotonic()
+                time.sleep(every)
+                yield {
+                    "tracer": "top",
+                    "tracer_cpu": (top.cpu_seconds() - cpu) / (time.monotonic() - since),
+                    "elapsed": time.monotonic() - began,
+                    "resident": top.resident_bytes(),
+                    "maps": top.map_bytes(),
+                    "descriptors": len(top.descriptors()),
+                }
+            top.stop()
+
+
+def soak(options: Options) -> Iterator[Record]:
+    samples = 40
+    every = options.minutes * 60 / samples
+    for record in watch_top(options, ["churning-crowd", "20"], every, samples):
+        yield {"subject": "process-churn", **record}
+
+
+PARTS: dict[str, Callable[[Options], Iterator[Record]]] = {
+    "overhead": overhead,
+    "peers": peers,
+    "latency": latency,
+    "start-up": start_up,
+    "scale": scale,
+    "soak": soak,
+}

@@ -1,0 +1,108 @@
+// Subjects that push the tracer's limits. They speak the protocol of the accuracy corpus.
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <vector>
+
+#include "accuracy/programs/harness.h"
+
+using namespace harness;
+
+// The finding that must stay first, whatever else goes on.
+alignas(128) pthread_mutex_t planted_lock;
+
+namespace {
+
+// The kernel hands a priority-inheriting mutex from sleeper to sleeper: a convoy at one address,
+// whose eight threads outweigh the one that makes the noise.
+void plant_hot_lock() {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+  pthread_mutex_init(&planted_lock, &attributes);
+  threads(8, [](int) {
+    pthread_mutex_lock(&planted_lock);
+    compute(1);
+    pthread_mutex_unlock(&planted_lock);
+  });
+}
+
+// Wakes every two seconds, like a pool's worker with a keep-alive timeout.
+void* doze(void* /*unused*/) {
+  int word = 0;
+  const timespec timeout{2, 0};
+  for (;;) syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &timeout);
+}
+
+void many_threads() {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 128 * 1024);
+  for (int i = 0; i < argument; ++i) {
+    pthread_t thread;
+    errno = pthread_create(&thread, &small, doze, nullptr);
+    if (errno != 0) fail("pthread_create");
+  }
+  plant_hot_lock();
+}
+
+void many_addresses() {
+  static std::vector<int> words(argument);
+  helper([] {
+    for (int& word : words) syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
+  });
+  plant_hot_lock();
+}
+
+void thread_churn() {
+  helper([] { std::thread([] {}).join(); });
+  plant_hot_lock();
+}
+
+void bystander() {
+  threads(1, [](int) { syscall(SYS_getppid); });
+}
+
+// Processes that wake every five seconds.
+void crowd() {
+  for (int i = 0; i < argument; ++i) {
+    const pid_t child = fork();
+    if (child < 0) fail("fork");
+    if (child > 0) continue;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;;) sleep(5);
+  }
+}
+
+// Five processes a second, each of which computes for 2 ms and lives for 3 s: long enough to get a
+// row in `top`, and so to leave something behind if that leaks.
+void churning_crowd() {
+  crowd();
+  helper([] {
+    if (fork() == 0) {
+      compute(2000);
+      execlp("sleep", "sleep", "3", nullptr);
+      _exit(1);
+    }
+    usleep(200000);
+    while (waitpid(-1, nullptr, WNOHANG) > 0) {
+    }
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return serve(argc, argv,
+               {
+                   {"threads", many_threads},
+                   {"addresses", many_addresses},
+                   {"thread-churn", thread_churn},
+                   {"bystander", bystander},
+                   {"crowd", crowd},
+                   {"churning-crowd", churning_crowd},
+               });
+}

@@ -1,0 +1,75 @@
+"""The programs that benchmarks trace, and the meters that read them."""
+
+import contextlib
+import mmap
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from accuracy.process import Program, family
+
+# Given a window's length, waits it out and returns the throughput or latency during it.
+Meter = Callable[[float], float]
+LONGEST_RUN = 3600  # a workload ends by itself, should the benchmark be killed outright
+SLOT_WORDS = 16  # in a progress file, a count every 128 bytes
+
+
+@dataclass
+class Subject:
+    pid: int  # what tracers attach to
+    meter: Meter
+
+
+def rate_of(count: Callable[[], int]) -> Meter:
+    def meter(seconds: float) -> float:
+        first, began = count(), time.monotonic()
+        time.sleep(seconds)
+        return (count() - first) / (time.monotonic() - began)
+
+    return meter
+
+
+@contextlib.contextmanager
+def isolated(*command: str) -> Iterator[tuple[Program, int]]:
+    """Runs a program as the first of a PID namespace, so that `top` there sees nothing else."""
+    with Program(["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", *command]) as outer:
+        outer.wait_ready()
+        yield outer, family(outer.pid)[1]
+
+
+@contextlib.contextmanager
+def workload(build: Path, name: str, threads: int) -> Iterator[Subject]:
+    with tempfile.TemporaryDirectory(prefix="conclevel-bench-") as folder:
+        path = Path(folder, "progress")
+        command = [str(build / "conclevel-workload"), name, "--threads", str(threads), "--ready"]
+        with isolated(*command, "--seconds", str(LONGEST_RUN), "--progress", str(path)) as (_, pid):
+            with path.open("rb") as file:
+                words = memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)).cast("Q")
+            yield Subject(pid, rate_of(lambda: sum(words[::SLOT_WORDS])))
+
+
+@contextlib.contextmanager
+def stress(build: Path, *arguments: str) -> Iterator[Subject]:
+    with isolated(str(build / "bench/stress"), *arguments) as (program, pid):
+        yield Subject(pid, rate_of(lambda: int(program.ask("count"))))
+
+
+@contextlib.contextmanager
+def bystander(build: Path) -> Iterator[Subject]:
+    """Meters a process that only makes system calls, while tracers attach to another."""
+    with workload(build, "always-wake", 1) as target, stress(build, "bystander") as other:
+        yield Subject(target.pid, other.meter)
+
+
+@contextlib.contextmanager
+def request_reply(build: Path) -> Iterator[Subject]:
+    with Program([str(build / "bench/request_reply")]) as client:
+
+        def p99(seconds: float) -> float:
+            client.ask("reset")
+            time.sleep(seconds)
+            return int(client.ask("p99")) / 1e9
+
+        yield Subject(client.wait_ready(), p99)
