@@ -2,6 +2,8 @@
 
 import contextlib
 import mmap
+import os
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -34,9 +36,18 @@ def rate_of(count: Callable[[], int]) -> Meter:
 @contextlib.contextmanager
 def isolated(*command: str) -> Iterator[tuple[Program, int]]:
     """Runs a program as the first of a PID namespace, so that `top` there sees nothing else."""
-    with Program(["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", *command]) as outer:
+    unshare = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    with Program([*unshare, *command], grace=10) as outer:
         outer.wait_ready()
-        yield outer, family(outer.pid)[1]
+        pid = family(outer.pid)[1]
+        first = os.pidfd_open(pid)
+        try:
+            yield outer, pid
+        finally:
+            # unshare then exits once the whole namespace is gone, and the next row starts quiet.
+            with contextlib.suppress(ProcessLookupError):
+                signal.pidfd_send_signal(first, signal.SIGKILL)
+            os.close(first)
 
 
 @contextlib.contextmanager

@@ -30,6 +30,7 @@ void feed_workers(int (*wake)(pthread_cond_t*), int items) {
       16,
       [=](int) {
         pthread_mutex_lock(&table_lock);
+        // NOLINTNEXTLINE(bugprone-infinite-loop): the producer sets it
         while (!pending) pthread_cond_wait(&posted, &table_lock);
         pending = false;
         pthread_cond_signal(&taken);
@@ -42,6 +43,7 @@ void feed_workers(int (*wake)(pthread_cond_t*), int items) {
     pthread_mutex_lock(&table_lock);
     pending = true;
     wake(&posted);
+    // NOLINTNEXTLINE(bugprone-infinite-loop): a worker clears it
     while (pending) pthread_cond_wait(&taken, &table_lock);
     pthread_mutex_unlock(&table_lock);
   });
