@@ -70,6 +70,48 @@ std::string_view without_clone_suffix(std::string_view name) {
   return name.ends_with(".abi0") ? name.substr(0, name.size() - 5) : name;
 }
 
+// A mangled name refers back to its own parts, so 200 bytes can stand for terabytes, and the
+// demangler cannot be interrupted. Within these limits it writes some megabytes at worst.
+bool is_safe_to_demangle(std::string_view symbol) {
+  constexpr int kMostReferences = 24;
+  constexpr int kMostPackExpansions = 2;
+  int references = 0;
+  int expansions = 0;
+  for (size_t at = 0; at < symbol.size(); ++at) {
+    expansions += symbol.substr(at, 2) == "Dp" || symbol.substr(at, 2) == "sp";
+    if (symbol[at] != 'S' && symbol[at] != 'T') continue;
+    const size_t end = symbol.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", at + 1);
+    references += end != std::string_view::npos && symbol[end] == '_';
+  }
+  return references <= kMostReferences && expansions <= kMostPackExpansions;
+}
+
+// The start of a mangled name, as far as its first template arguments.
+std::string leading_scopes(std::string_view rest) {
+  std::string name;
+  rest.remove_prefix(std::min(rest.find_first_not_of("_ZNKVROL"), rest.size()));
+  if (skip(rest, "St")) name = "std";
+  while (true) {
+    const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+    const auto size = to_number<size_t>(rest.substr(0, digits));
+    if (!size || *size > rest.size() - digits) break;
+    const std::string_view part = rest.substr(digits, *size);
+    if (!part.starts_with("_GLOBAL__N")) name.append(name.empty() ? "" : "::").append(part);
+    rest.remove_prefix(digits + *size);
+  }
+  return !name.empty() && rest.starts_with('I') ? name + "<...>" : name;
+}
+
+// Empty if it cannot be read.
+std::string demangle_cxx(std::string_view symbol) {
+  const std::string mangled(symbol.substr(0, symbol.find('.')));
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      is_safe_to_demangle(mangled) ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
+                                   : nullptr,
+      &std::free);
+  return name ? shortened(name.get()) : leading_scopes(mangled);
+}
+
 }  // namespace
 
 std::string shortened(std::string_view name) {
@@ -115,10 +157,8 @@ std::string shortened(std::string_view name) {
 std::string readable_name(std::string_view symbol) {
   if (const auto name = demangle_rust(symbol)) return name->substr(0, kLongestShown);
   if (symbol.starts_with("_Z")) {
-    const std::string mangled(symbol.substr(0, symbol.find('.')));
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-    if (name) return shortened(name.get());
+    const std::string name = demangle_cxx(symbol);
+    if (!name.empty()) return name.substr(0, kLongestShown);
   }
   skip(symbol, "__GI_");  // glibc's aliases for its own use
   return std::string(without_clone_suffix(symbol).substr(0, kLongestShown));

@@ -1,0 +1,18 @@
+#include <cstdlib>
+
+#include "src/target/names/demangle.h"
+#include "src/target/names/rust.h"
+#include "src/target/text/perf_map.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
+  using namespace conclevel::target;
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+  for (const JitSymbol& symbol : parse_perf_map(text)) {
+    if (symbol.end <= symbol.start || symbol.name.empty()) std::abort();
+    readable_jit_name(symbol.name);
+  }
+  // The other readers of names that the target chooses.
+  shortened(text);
+  demangle_rust(text);
+  return 0;
+}
