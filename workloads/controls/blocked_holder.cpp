@@ -38,7 +38,7 @@ Result blocked_holder(Run& run) {
       append(journal, entry);
     });
   });
-  expect_equal("the number of entries", journal.entries, result.operations);
+  expect_equal("the number of entries", journal.entries, run.all_operations());
   return result;
 }
 

@@ -37,7 +37,7 @@ Result increment_together(Run& run, Counter& counter, std::uint64_t batch) {
   Result result = run_team(run, [&counter, batch](Worker& worker) {
     worker.repeat(batch, [&counter] { counter.increment(); });
   });
-  expect_equal("the counter", counter.read() - before, result.operations);
+  expect_equal("the counter", counter.read() - before, run.all_operations());
   return result;
 }
 

@@ -7,12 +7,13 @@
 
 namespace conclevel::workloads {
 
-Run::Run(const Options& settings, Progress& counts) : options(settings), progress(counts) {
+Run::Run(const Options& settings, Progress& counts)
+    : options(settings), progress(counts), of_earlier_runs_(counts.total()) {
   reset_stop();
 }
 
 void Run::start_clock() {
-  operations_before_ = progress.total();
+  untimed_ = all_operations();
   start_ = Clock::now();
 }
 
@@ -23,7 +24,7 @@ void Run::steady(std::optional<double> limit) const {
 }
 
 Result Run::result() const {
-  return {seconds_since(start_), progress.total() - operations_before_};
+  return {seconds_since(start_), all_operations() - untimed_};
 }
 
 void expect_equal(std::string_view what, std::uint64_t actual, std::uint64_t expected) {

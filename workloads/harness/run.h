@@ -37,13 +37,16 @@ class Run {
   void steady(std::optional<double> limit = kDefaultSeconds) const;
   // The time and the operations since start_clock().
   Result result() const;
+  // Including those before the clock started.
+  std::uint64_t all_operations() const { return progress.total() - of_earlier_runs_; }
 
   const Options options;
   Progress& progress;
 
  private:
   Clock::time_point start_;
-  std::uint64_t operations_before_ = 0;
+  std::uint64_t of_earlier_runs_;
+  std::uint64_t untimed_ = 0;
 };
 
 // How a workload checks its own result. Throws if the two differ.

@@ -44,9 +44,11 @@ Result run_team(Run& run, const std::function<void(Worker&)>& body,
   }
 
   assembled.wait();
-  run.start_clock();
   go.count_down();
   under_way.wait();
+  // Not sooner: the first thread out of the gate has a lock to itself, and does more in that moment
+  // than a whole convoy does in a minute.
+  run.start_clock();
   run.steady();
 
   sleep_until_stopped();

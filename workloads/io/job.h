@@ -39,7 +39,7 @@ class [[nodiscard]] Job {
   };
 
   Job(Job&& other) noexcept
-      : unstarted_(std::exchange(other.unstarted_, nullptr)), future_(other.future_) {}
+      : unstarted_(std::exchange(other.unstarted_, nullptr)), future_(std::move(other.future_)) {}
   ~Job() {
     if (unstarted_) unstarted_->beginning.handle.destroy();
   }

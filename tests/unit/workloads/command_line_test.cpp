@@ -77,6 +77,8 @@ TEST_CASE("jobs with an end do exactly what was asked") {
            {"async-deferred", "async-promise", "async-churn", "io-ideal", "io-futures",
             "io-blocking", "--calls=7", "--number=91", "--connections=7", "--fib=9", "--json"})))) {
     CHECK(row.at("operations") == 7);
+    const double thread_seconds = row.at("threads").get<int>() * row.at("seconds").get<double>();
+    CHECK(row.at("ns_per_op").get<double>() == Approx(thread_seconds * 1e9 / 7));
   }
 }
 
@@ -90,10 +92,9 @@ TEST_CASE("another process can follow a run, and end it early") {
   child.signal(name == "busy-pool" ? SIGINT : SIGTERM);
 
   const json result = json_lines(child.wait()).at(0);
-  CHECK(result.at("operations") == progress_in(folder / "count"));
-  const double thread_ns =
-      result.at("threads").get<int>() * result.at("seconds").get<double>() * 1e9;
-  CHECK(result.at("ns_per_op").get<double>() == Approx(thread_ns / progress_in(folder / "count")));
+  CHECK(result.at("name") == name);
+  // The file also counts what was done before the steady state.
+  CHECK(result.at("operations") <= progress_in(folder / "count"));
 }
 
 TEST_CASE("a low descriptor limit is raised, or explained") {
