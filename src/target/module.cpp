@@ -23,6 +23,12 @@ FrameRules go_frame_rules(int stack_used) {
           .return_register = kReturnAddress};
 }
 
+// Of an inlined call, the table has the file and line but neither the name nor the caller's line.
+Stack go_frames(const GoTable::Location& at) {
+  if (at.file == at.function_file) return {{at.function, at.file, at.line}};
+  return {{"", at.file, at.line}, {at.function, at.function_file}};
+}
+
 }  // namespace
 
 Module::Module(Mapping code, Process& process, Notes& notes, bool debuginfod)
@@ -169,7 +175,7 @@ Stack Module::frames_at(Address address) {
   Frame& outer = frames.back();
   const auto go = outer.function.empty() ? binary_->go_table().at(linked) : std::nullopt;
   if (go) {
-    outer = {go->function, go->file, go->line};
+    frames = go_frames(*go);
   } else if (const auto symbol = symbol_at(linked)) {
     outer.function = readable_name(symbol->name);
   }

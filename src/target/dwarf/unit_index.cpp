@@ -1,5 +1,7 @@
 #include "src/target/dwarf/unit_index.h"
 
+#include "src/target/elf/elf_file.h"
+
 namespace conclevel::target {
 namespace {
 
@@ -10,15 +12,20 @@ bool is_aggregate(int tag) {
 std::optional<std::uint64_t> fixed_address(Dwarf_Die variable) {
   Dwarf_Attribute location;
   Dwarf_Block block;
-  // Looking at the bytes first spares libdw from parsing and keeping the location of every local.
-  if (dwarf_formblock(dwarf_attr(&variable, DW_AT_location, &location), &block) != 0 ||
-      block.length == 0 || (block.data[0] != DW_OP_addr && block.data[0] != DW_OP_addrx)) {
+  // Looking at the bytes spares libdw from parsing and keeping the location of every local. It also
+  // refuses the form that Go uses.
+  if (dwarf_formblock(dwarf_attr(&variable, DW_AT_location, &location), &block) != 0) {
     return std::nullopt;
   }
+  const std::string_view bytes(reinterpret_cast<const char*>(block.data), block.length);
+  const auto operation = load<std::uint8_t>(bytes, 0);
+  if (operation == DW_OP_addr && bytes.size() == 9) return load<std::uint64_t>(bytes, 1);
+
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
-  if (dwarf_getlocation(&location, &steps, &count) != 0 || count != 1) return std::nullopt;
-  if (steps->atom == DW_OP_addr) return steps->number;
+  if (operation != DW_OP_addrx || dwarf_getlocation(&location, &steps, &count) != 0 || count != 1) {
+    return std::nullopt;
+  }
   Dwarf_Attribute slot;
   Dwarf_Addr address = 0;
   if (dwarf_getlocation_attr(&location, steps, &slot) != 0 ||

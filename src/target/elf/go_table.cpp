@@ -53,16 +53,19 @@ std::optional<GoTable::Location> GoTable::at(std::uint64_t address) const {
   if (function.entry != row.entry) return std::nullopt;
 
   const std::uint64_t into = relative - row.entry;
-  Location location{.start = header_.text + row.entry,
-                    .function = text_at(header_.names + function.name),
-                    .line = std::max(0, value_at(function.line_table, into).value_or(0)),
-                    .stack_used = value_at(function.stack_table, into)};
-  if (const auto number = value_at(function.file_table, into); number && *number >= 0) {
-    const std::uint64_t slot = header_.units + (std::uint64_t{function.unit} + *number) * 4;
-    const auto name = load<std::uint32_t>(bytes(slot, 4), 0);
-    if (name != ~0U) location.file = text_at(header_.files + name);
-  }
-  return location;
+  return Location{.start = header_.text + row.entry,
+                  .function = text_at(header_.names + function.name),
+                  .function_file = file_name(function.unit, value_at(function.file_table, 0)),
+                  .file = file_name(function.unit, value_at(function.file_table, into)),
+                  .line = std::max(0, value_at(function.line_table, into).value_or(0)),
+                  .stack_used = value_at(function.stack_table, into)};
+}
+
+std::string GoTable::file_name(std::uint32_t unit, std::optional<int> number) const {
+  if (!number || *number < 0) return {};
+  const std::uint64_t slot = header_.units + (std::uint64_t{unit} + *number) * 4;
+  const auto name = load<std::uint32_t>(bytes(slot, 4), 0);
+  return name != ~0U ? text_at(header_.files + name) : std::string();
 }
 
 std::string GoTable::bytes(std::uint64_t offset, std::uint64_t size) const {

@@ -11,7 +11,8 @@ class GoTable {
   struct Location {
     std::uint64_t start = 0;
     std::string function;
-    std::string file;
+    std::string function_file;
+    std::string file;  // another one where a call was inlined
     int line = 0;
     std::optional<int> stack_used;  // by how much the function has moved the stack pointer
   };
@@ -32,6 +33,7 @@ class GoTable {
   };
   std::string bytes(std::uint64_t offset, std::uint64_t size) const;
   std::string text_at(std::uint64_t offset) const;
+  std::string file_name(std::uint32_t unit, std::optional<int> number) const;
   std::optional<int> value_at(std::uint32_t table, std::uint64_t into_function) const;
 
   const ElfFile& file_;

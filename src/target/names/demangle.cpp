@@ -89,7 +89,9 @@ bool is_safe_to_demangle(std::string_view symbol) {
 // The start of a mangled name, as far as its first template arguments.
 std::string leading_scopes(std::string_view rest) {
   std::string name;
-  rest.remove_prefix(std::min(rest.find_first_not_of("_ZNKVROL"), rest.size()));
+  const size_t start = std::min(rest.find_first_not_of("_ZNKVROL"), rest.size());
+  const bool nested = has_part(rest.substr(0, start), "N");
+  rest.remove_prefix(start);
   if (skip(rest, "St")) name = "std";
   while (true) {
     const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
@@ -98,6 +100,7 @@ std::string leading_scopes(std::string_view rest) {
     const std::string_view part = rest.substr(digits, *size);
     if (!part.starts_with("_GLOBAL__N")) name.append(name.empty() ? "" : "::").append(part);
     rest.remove_prefix(digits + *size);
+    if (!nested) break;  // parameters follow
   }
   return !name.empty() && rest.starts_with('I') ? name + "<...>" : name;
 }

@@ -27,7 +27,8 @@ bool is_library_module(std::string_view path) {
 
 bool is_system_source(std::string_view path) {
   return starts_with_any(path, {"/usr/include/", "/usr/lib/gcc", "/usr/lib/llvm", "/usr/lib/clang/",
-                                "/rustc/", "/rust/deps/"}) ||
+                                "/rustc/", "/rust/deps/", "library/std/src/", "library/core/src/",
+                                "library/alloc/src/"}) ||
          has_part(path, "/include/c++/") || has_part(path, "/lib/rustlib/");
 }
 
@@ -35,6 +36,9 @@ bool is_library_code(std::string_view function, std::string_view file) {
   if (is_system_source(file)) return true;
   const bool go = file.empty() || file.ends_with(".go") || file.ends_with(".s");
   if (go && in_go_runtime(function)) return true;
+  if (file.ends_with(".go") && function.empty()) {  // inlined, in a stripped program
+    return has_part(file, "sync/") || has_part(file, "runtime/");
+  }
   // With a file of the user's, "core::" is their namespace, and "std::hash" their specialisation.
   if (!file.empty()) return function.starts_with("std::") && !function.starts_with("std::hash");
   if (function.starts_with('<')) function.remove_prefix(1);  // Rust's <Type as Trait>::method
