@@ -1,0 +1,174 @@
+#include <nlohmann/json.hpp>
+
+#include "conclevel/view/diff.h"
+#include "conclevel/view/escape.h"
+#include "conclevel/view/folded.h"
+#include "conclevel/view/json.h"
+#include "conclevel/view/prometheus.h"
+#include "tests/support/catch.h"
+#include "tests/support/child.h"
+#include "tests/support/files.h"
+#include "tests/unit/view/samples.h"
+
+using namespace conclevel;
+using namespace conclevel::test;
+using nlohmann::json;
+
+namespace {
+
+json diff_of(const Report& before, const Report& after) {
+  return json::parse(diff_json(before, after));
+}
+
+// gone, new, changed, unchanged
+std::vector<size_t> diff_counts(const Report& before, const Report& after) {
+  const json diff = diff_of(before, after);
+  return {diff["gone"].size(), diff["new"].size(), diff["changed"].size(),
+          diff["unchanged"].size()};
+}
+
+// The indexes of the lines that the schema rejects.
+std::string rejected_by_schema(const std::string& lines) {
+  Child python({"/usr/bin/python3", "-c",
+                "import json, jsonschema, sys\n"
+                "check = jsonschema.Draft202012Validator(json.load(open(sys.argv[1])))\n"
+                "print([i for i, line in enumerate(sys.stdin.buffer)\n"
+                "       if not check.is_valid(json.loads(line))], end='')",
+                source("packaging/report.schema.json")});
+  python.send(lines);
+  const Outcome outcome = python.wait();
+  return outcome.out + outcome.err;
+}
+
+}  // namespace
+
+TEST_CASE("JSON follows the contract") {
+  const json report = json::parse(to_json(convoy_report()));
+  CHECK(report["schema"] == 1);
+  CHECK(report["started"] == "2023-11-14T22:13:20Z");
+  CHECK(report["state"] == "classified");
+  CHECK(report["level"] == 4);
+  CHECK(report["impact"] == 0.79);
+  CHECK(report["time"]["level4"] == 4.26);
+  CHECK(report["events"]["futex_waits"] == 144000);
+  CHECK(report["events"]["estimated"] == json::array({"futex_waits"}));
+  const json& finding = report["findings"][0];
+  CHECK(finding["pattern"] == "lock-convoy");
+  CHECK(finding["object"]["address"] == "0xffff55d0c0a04040");
+  CHECK(finding["sites"][0]["line"] == 88);
+  CHECK(finding["waits"]["histogram"][0] ==
+        json{{"from_seconds", 2e-6}, {"to_seconds", 4e-6}, {"count", 900}});
+}
+
+TEST_CASE("what was not measured is null, and a measured zero is zero") {
+  const json idle = json::parse(to_json(idle_report(1, "init")));
+  for (const char* key : {"level", "impact", "kernel_share", "counters", "calibrated"}) {
+    CHECK(idle.at(key).is_null());
+  }
+  const json convoy = json::parse(to_json(convoy_report()));
+  CHECK(convoy["events"].at("yields").is_null());
+  CHECK(convoy["events"]["forks"] == 0);
+  CHECK(convoy["findings"][0]["stacks"][0]["frames"][0].at("line").is_null());
+}
+
+TEST_CASE("hostile names stay plain text after the JSON is decoded") {
+  const std::string text = to_json(full_report(kHostile));
+  CHECK(is_plain(text));
+  CHECK(!contains(text, "\\u001b"));
+  CHECK(json::parse(text)["threads"][0]["name"] == escape(kHostile));
+}
+
+TEST_CASE("the schema accepts each kind of report, and rejects wrong ones") {
+  const json good = json::parse(to_json(convoy_report()));
+  std::string lines;
+  for (const json& patch : {json{{"surprise", 1}}, json{{"level", 6}}, json{{"state", "idle"}}}) {
+    json bad = good;
+    bad.update(patch);
+    lines += bad.dump() + "\n";
+  }
+  lines += good.dump() + "\n";
+  lines +=
+      to_json_lines(overview_of({full_report(kHostile), deadlock_report(), idle_report(1, "")}));
+  CHECK(std::count(lines.begin(), lines.end(), '\n') == 7);
+  CHECK(rejected_by_schema(lines) == "[0, 1, 2]");
+}
+
+TEST_CASE("folded stacks run from the root and weigh lost microseconds") {
+  CHECK(to_folded(convoy_report()) ==
+        "shop;count_hit (orders.cpp:41);[L2 false-sharing stats] 480000\n"
+        "shop;dequeue (orders.cpp:120);pthread_cond_wait;[L4 lock-convoy queue_lock] 1065000\n"
+        "shop;serve (orders.cpp:30);enqueue (orders.cpp:88);pthread_cond_wait;"
+        "[L4 lock-convoy queue_lock] 3195000\n");
+  CHECK(to_folded(idle_report(1, "init")).empty());
+  const std::string hostile = to_folded(full_report(kHostile));
+  CHECK(is_plain(hostile));
+  CHECK(std::count(hostile.begin(), hostile.end(), ';') == 4);  // two lines of three frames
+}
+
+TEST_CASE("metrics add up the processes of one name") {
+  Overview overview =
+      overview_of({convoy_report(1), convoy_report(2), convoy_report(3), idle_report(4, "init")});
+  overview.processes[2].exited = true;
+  const std::string text = to_prometheus(overview);
+  CAPTURE(text);
+  CHECK(contains(text, "\nconclevel_level{comm=\"shop\"} 4\n"));
+  CHECK(contains(text, "\nconclevel_lost_threads{comm=\"shop\",pattern=\"lock-convoy\"} 2.84\n"));
+  CHECK(contains(text, "\nconclevel_processes{level=\"4\"} 2\n"));
+  CHECK(contains(text, "\nconclevel_refresh_timestamp_seconds 1700000003\n"));
+  CHECK(!contains(text, "conclevel_level{comm=\"init\"}"));
+}
+
+TEST_CASE("metrics keep a bounded set of names, with hung processes among them") {
+  std::vector<Report> reports;
+  for (Pid pid = 1; pid <= 30; ++pid) reports.push_back(convoy_report(pid, std::to_string(pid)));
+  reports.push_back(deadlock_report());
+  const std::string text = to_prometheus(overview_of(reports));
+  CHECK(contains(text, "conclevel_state{comm=\"bank\",state=\"deadlock\"} 1\n"));
+  CHECK(contains(text, "comm=\"19\""));
+  CHECK(!contains(text, "comm=\"20\""));
+  CHECK(contains(text, "\nconclevel_omitted_names 11\n"));
+}
+
+TEST_CASE("promtool accepts the metrics of hostile names, and the alert rules") {
+  const std::string metrics =
+      to_prometheus(overview_of({full_report(kHostile), deadlock_report()}));
+  CHECK(is_plain(metrics));
+  Child promtool({"promtool", "check", "metrics"});
+  promtool.send(metrics);
+  for (const Outcome& outcome :
+       {promtool.wait(), run({"promtool", "check", "rules", source("packaging/alerts.yml")})}) {
+    CAPTURE(outcome.out, outcome.err);
+    CHECK(outcome.status == 0);
+  }
+}
+
+TEST_CASE("a diff matches findings by name and site, not by address or line") {
+  using Counts = std::vector<size_t>;
+  const Report before = convoy_report();
+  Report after = before;
+  Finding& lock = after.findings[0];
+  lock.object.address = 0x1000;
+  lock.sites = {site_at("dequeue", 131)};
+  CHECK(diff_counts(before, after) == Counts{0, 0, 0, 2});
+  lock.level = 2;
+  CHECK(diff_counts(before, after) == Counts{0, 0, 1, 1});
+  lock.sites = {site_at("elsewhere", 88)};
+  CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
+  lock = before.findings[0];
+  lock.object.name = "another_lock";
+  CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
+}
+
+TEST_CASE("a diff gives the change in level and impact") {
+  Report after = convoy_report();
+  after.level = 2;
+  after.impact = 0.2;
+  after.findings.erase(after.findings.begin());
+  CHECK(diff_of(convoy_report(), after)["level_change"] == -2);
+  CHECK(diff_of(convoy_report(), after)["impact_change"] == -0.59);
+  CHECK(diff_of(convoy_report(), idle_report(1, "shop")).at("level_change").is_null());
+  const std::string text = diff_text(convoy_report(), after, {});
+  CHECK(text.starts_with(
+      "Level 4 (context switch) -> Level 2 (contended line)\nImpact 79% -> 20% (-59 points)\n"));
+  CHECK(contains(text, "Gone\n  - Level 4, 71%: lock convoy on queue_lock\n"));
+}
