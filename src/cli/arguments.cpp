@@ -1,14 +1,11 @@
-// The only file that includes CLI11, which is slow to compile.
 #include <fmt/core.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "conclevel/base/error.h"
-#include "src/cli/help.h"
+#include "src/cli/grammar.h"
 #include "src/cli/options.h"
 #include "src/cli/values.h"
 
@@ -18,107 +15,7 @@ namespace {
 constexpr double kShortestTrace = 0.01;
 constexpr double kShortestRefresh = 0.1;
 
-using Words = std::vector<std::string>;
-using TakeWord = std::function<void(const std::string&)>;
-
-// A command's own usage line replaces the one that CLI11 derives.
-class HelpLayout : public CLI::Formatter {
- public:
-  explicit HelpLayout(std::string usage) : usage_(std::move(usage)) { column_width(26); }
-  std::string make_usage(const CLI::App*, std::string) const override { return "\n" + usage_; }
-  std::string make_positionals(const CLI::App*) const override { return ""; }
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_expected_min() > 0 ? " " + option->get_type_name() : "";
-  }
-
- private:
-  std::string usage_;
-};
-
-// The options of one command.
-class Grammar {
- public:
-  explicit Grammar(const CommandHelp& help) : name_(help.name), app_(help.summary) {
-    app_.formatter(std::make_shared<HelpLayout>(help.usage));
-    app_.footer(help.examples);
-    app_.set_help_flag("-h,--help", "show this help");
-    app_.allow_extras();  // operands, and unknown options, which get a message of our own
-  }
-
-  void flag(const char* names, const char* help, const std::function<void()>& set) {
-    app_.add_flag_callback(names, set, help);
-  }
-  void flag(const char* names, const char* help, bool& value) {
-    flag(names, help, [&value] { value = true; });
-  }
-  // `take` is called for each occurrence, in order.
-  void option(const char* names, const char* type, const char* help, const TakeWord& take) {
-    const auto take_all = [take](const CLI::results_t& words) {
-      std::for_each(words.begin(), words.end(), take);
-      return true;
-    };
-    app_.add_option(names, CLI::callback_t(take_all), help)->type_name(type)->take_all();
-  }
-  // The same for each item of a list with commas.
-  void list(const char* names, const char* type, const char* help, const TakeWord& take) {
-    option(names, type, help, [take](const std::string& items) {
-      for (const std::string& item : CLI::detail::split(items, ',')) take(item);
-    });
-  }
-  void path(const char* names, const char* type, const char* help, std::string& value) {
-    option(names, type, help, [&value](const auto& word) { value = parse_path(word); });
-  }
-  // For `run`: the first operand ends our options.
-  void stop_at_operand() { app_.prefix_command(); }
-
-  // Returns the operands.
-  Words parse(const Words& words) {
-    const auto dashes = std::find(words.begin(), words.end(), "--");
-    Words reversed(std::make_reverse_iterator(dashes), words.rend());
-    try {
-      app_.parse(reversed);
-    } catch (const CLI::CallForHelp&) {
-      throw PrintCommand{app_.help()};
-    } catch (const CLI::ParseError& error) {
-      reject(error.what());
-    }
-    Words operands = app_.remaining();
-    const bool verbatim = app_.get_prefix_command();
-    for (const std::string& word : operands) {
-      if (word.size() > 1 && word[0] == '-' && std::isdigit(word[1] & 0xff) == 0) {
-        reject(fmt::format("'{}' is not an option of {}", word, name_));
-      }
-      if (verbatim) break;
-    }
-    if (dashes != words.end()) {
-      operands.insert(operands.end(), dashes + (verbatim && !operands.empty() ? 0 : 1),
-                      words.end());
-    }
-    return operands;
-  }
-
-  Words parse(const Words& words, size_t least, size_t most, const char* missing) {
-    Words operands = parse(words);
-    if (operands.size() < least) reject(fmt::format("{} needs {}", name_, missing));
-    if (operands.size() > most) reject(fmt::format("'{}' is one word too many", operands[most]));
-    return operands;
-  }
-
-  bool given(const char* name) const { return app_.count(name) > 0; }
-  void exclude(const char* one, const char* other) const {
-    if (given(one) && given(other)) reject(fmt::format("{} does not go with {}", one, other));
-  }
-  void need(const char* one, const char* other) const {
-    if (given(one) && !given(other)) reject(fmt::format("{} needs {}", one, other));
-  }
-  [[noreturn]] void reject(const std::string& cause) const {
-    throw UsageError(fmt::format("{}; see conclevel {} --help", cause, name_));
-  }
-
- private:
-  std::string name_;
-  CLI::App app_;
-};
+using Words = Grammar::Words;
 
 void add_report_options(Grammar& grammar, ReportOptions& options) {
   grammar.flag("--json", "the same as --format json", [&] { options.format = Format::json; });
@@ -129,6 +26,7 @@ void add_report_options(Grammar& grammar, ReportOptions& options) {
                  [&](const auto& word) { options.max_level = parse_level(word); });
 }
 
+// --format is applied after --json, so they conflict if the result is not JSON.
 void check_report_options(const Grammar& grammar, const ReportOptions& options) {
   if (options.format != Format::json) grammar.exclude("--json", "--format");
 }
@@ -152,7 +50,7 @@ Command parse_attach(Grammar& grammar, const Words& words) {
   grammar.path("--cgroup", "DIR", "trace the processes in this cgroup and below", command.cgroup);
   add_report_options(grammar, command.report);
   add_trace_options(grammar, command.trace);
-  const Words operands = grammar.parse(words, 0, 1, "");
+  const Words operands = grammar.parse(words, 0, 1);
   if (!operands.empty()) command.pid = parse_pid(operands[0]);
   if (!command.pid && command.cgroup.empty()) grammar.reject("attach needs a PID or --cgroup");
   check_report_options(grammar, command.report);
@@ -193,7 +91,7 @@ Command parse_top(Grammar& grammar, const Words& words) {
   grammar.option("--when-level", "N", "record only around episodes at or above N",
                  [&](const auto& word) { command.when_level = parse_level(word); });
   add_trace_options(grammar, command.trace);
-  grammar.parse(words, 0, 0, "");
+  grammar.parse(words);
   for (const char* live : {"--cgroup", "--record", "--exact", "--overhead", "--debuginfod"}) {
     grammar.exclude("--replay", live);
   }
@@ -232,7 +130,7 @@ Command parse_calibrate(Grammar& grammar, const Words& words) {
   grammar.flag("--no-save", "leave the profile as it is", [&] { command.save = false; });
   grammar.flag("--json", "print one JSON object", command.json);
   grammar.flag("-v,--verbose", "show libbpf's and the verifier's messages", command.verbose);
-  grammar.parse(words, 0, 0, "");
+  grammar.parse(words);
   grammar.exclude("--all", "--only");
   return command;
 }
@@ -241,7 +139,7 @@ Command parse_doctor(Grammar& grammar, const Words& words) {
   DoctorCommand command;
   grammar.flag("--json", "print one JSON object", command.json);
   grammar.flag("-v,--verbose", "show libbpf's and the verifier's messages", command.verbose);
-  grammar.parse(words, 0, 0, "");
+  grammar.parse(words);
   return command;
 }
 
@@ -289,8 +187,8 @@ Command parse_arguments(Words words) {
   try {
     Grammar grammar(syntax->help);
     return syntax->parse(grammar, words);
-  } catch (const PrintCommand& help) {
-    return help;
+  } catch (const HelpRequested& help) {
+    return PrintCommand{help.text};
   }
 }
 

@@ -18,7 +18,7 @@ Usage: conclevel [attach] PID        trace a process for 3 s, and report
        conclevel top                 rank every process, live
        conclevel report FILE         report on a recording
        conclevel diff BEFORE AFTER   compare two recordings
-       conclevel calibrate           measure this machine, and check the verdicts
+       conclevel calibrate           measure this machine, and check verdicts
        conclevel doctor              check that this kernel and user can trace
 
 Options:

@@ -1,9 +1,12 @@
 #include "src/cli/replay.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <map>
 
 #include "src/cli/console.h"
@@ -13,6 +16,16 @@ namespace {
 
 // Slices are of uneven length, so a refresh that is nearly due is taken as due.
 constexpr double kNearlyDue = 0.9;
+
+Fd open_to_replay(const std::string& path) {
+  Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  struct stat status {};
+  if (file && fstat(file.get(), &status) == 0 && !S_ISDIR(status.st_mode)) return file;
+  const int error = file ? EISDIR : errno;
+  throw Error(fmt::format("cannot open {}: {}; {}", path, std::strerror(error),
+                          error == EACCES ? "only its owner may read a recording, so ask for a copy"
+                                          : "name a file that --record has written"));
+}
 
 TraceInfo per_process(TraceInfo info) {
   info.combined = false;
@@ -83,7 +96,7 @@ void require_rereadable(const std::string& path) {
 }
 
 Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
-  RecordingReader reader(path);
+  RecordingReader reader(open_to_replay(path), path);
   TraceInfo info = reader.info();
   if (!pid && !info.combined) pid = costliest_process(path);
   std::optional<ProcessFilter> filter;
@@ -119,7 +132,9 @@ Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
 }
 
 RefreshReader::RefreshReader(const std::string& path, double interval)
-    : reader_(path), monitor_(per_process(reader_.info())), interval_(interval) {}
+    : reader_(open_to_replay(path), path),
+      monitor_(per_process(reader_.info())),
+      interval_(interval) {}
 
 bool RefreshReader::read_refresh(bool analyse) {
   const bool marked = !reader_.info().combined;
