@@ -148,8 +148,19 @@ Line bottom_bar(Picture& picture, const Body& body, const Session& session) {
     picture.caret = std::min(line.width(), session.style.width - 1);
     return line;
   }
-  if (!session.notice.empty()) return {session.style, session.notice, {kWarning.hue, true}};
   return key_bar(picture, body, session);
+}
+
+// It covers the lines above the bottom bar.
+void add_notice(Picture& picture, const Session& session) {
+  if (session.notice.empty()) return;
+  const Lines notice = wrap(session.style, Line(session.style, " "), session.notice);
+  const size_t shown = std::min(notice.size(), picture.lines.size());
+  for (size_t i = 0; i < shown; ++i) {
+    Line& line = picture.lines[picture.lines.size() - shown + i];
+    line = notice[i];
+    line.pad_to(session.style.width).repaint(kBadge);
+  }
 }
 
 }  // namespace
@@ -178,6 +189,7 @@ Picture draw(const Session& session) {
   picture.lines.resize(last, Line(session.style));
   std::erase_if(picture.hotspots, [last](const Hotspot& hotspot) { return hotspot.y >= last; });
   if (picture.selected >= last) picture.selected.reset();
+  add_notice(picture, session);
   picture.lines.push_back(bottom_bar(picture, body, session));
   for (Line& line : picture.lines) line.clip(session.style.width);
   return picture;

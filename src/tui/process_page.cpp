@@ -44,7 +44,7 @@ Lines history_chart(const std::vector<std::optional<int>>& history, const Style&
   constexpr int kMargin = 24;
   const size_t room = std::max(style.width - kMargin - 1, 1);
   const auto shown = std::span(history).last(std::min(history.size(), room));
-  const int cell = shown.size() * 2 <= room ? 2 : 1;
+  const int cell = std::min<size_t>(room / std::max<size_t>(shown.size(), 1), 2);
   Lines lines;
   for (int level = kLevels - 1; level >= -1; --level) {
     const std::optional<int> row = level >= 0 ? std::optional(level) : std::nullopt;

@@ -15,7 +15,7 @@ using namespace view;
 // Fixed for a screen's size, so that the list does not jump as the selection moves.
 size_t preview_height(int height) {
   if (height < 16) return 0;
-  return height < 30 ? 4 : std::min(height * 2 / 5, 20);
+  return height < 30 ? 4 : std::min(height / 2, 16);
 }
 
 Line preview_rule(const Report& report, const Style& style) {
@@ -43,7 +43,7 @@ Lines preview(const Report& report, const Style& screen) {
   return lines;
 }
 
-// Drops whole paragraphs that do not fit, rather than leave a heading without its text.
+// A heading is not left on the last line without its text.
 void fit_preview(Lines& lines, size_t height, const Style& style) {
   if (lines.size() > height && height >= 2 && lines[height - 2].width() == 0)
     lines[height - 1] = Line(style);

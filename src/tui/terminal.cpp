@@ -143,7 +143,7 @@ void Terminal::paint_line(const view::Line& line, bool selected) const {
     } else {
       if (ink.reverse) look |= A_REVERSE;
       if (ink.hue == Hue::dim && colours_ != 256) look |= A_DIM;
-      if (colours_ > 0) look |= COLOR_PAIR(pair_of(ink.hue, selected));
+      if (colours_ > 0) look |= COLOR_PAIR(pair_of(ink.hue, selected && !ink.reverse));
     }
     attrset(static_cast<int>(look));
     addstr(span.text.c_str());

@@ -1,6 +1,7 @@
 // Every column of every table: its title, widths, help, cell and order.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "conclevel/base/units.h"
@@ -121,7 +122,11 @@ constexpr Column<ProcessView> kProcessColumns[]{
      [](P p, S s) { return p.report.impact ? stacked_bar(p.report.time, s.width, s) : Line(s); },
      [](P p) { return largest_first(per_second(p.report.active, p.report.seconds)); }},
     {{"TREND", Heading::picture, 6, 12, 78, "the level at each recent refresh, the newest last"},
-     [](P p, S s) { return sparkline(p.history, s.width, s); },
+     [](P p, S s) {
+       const bool any = std::any_of(p.history.begin(), p.history.end(),
+                                    [](std::optional<int> level) { return level.has_value(); });
+       return any ? sparkline(p.history, s.width, s) : Line(s);
+     },
      [](P p) {
        return largest_first(std::accumulate(
            p.history.begin(), p.history.end(), 0,

@@ -118,7 +118,7 @@ std::string local_time(double unix_time, const char* format) {
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) {
-    if (!text.empty()) text += separator;
+    if (!text.empty() && !part.empty()) text += separator;
     text += part;
   }
   return text;

@@ -20,6 +20,7 @@ std::string state_title(State state, std::optional<int> level);  // "Level 4 (co
 std::string title_of(const Finding& finding);                    // "lock convoy on queue_lock"
 std::string rfc3339(double unix_time);                           // in UTC
 std::string local_time(double unix_time, const char* format);
+// Leaves out the empty parts.
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 struct LossKind {

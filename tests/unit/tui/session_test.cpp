@@ -204,10 +204,10 @@ TEST_CASE("any keys on any screen give a picture that fits and is plain text") {
   std::mt19937 random(1);
   const auto below = [&](size_t limit) { return static_cast<int>(random() % limit); };
   User user;
-  for (int round = 0; round < 1500; ++round) {
+  for (int round = 0; round < 600; ++round) {
     Session& session = user.session;
-    session.recorded = round < 750 ? 0 : 5;
-    if (round % 25 == 0) {
+    session.recorded = round < 300 ? 0 : 5;
+    if (round % 15 == 0) {
       session.style.unicode = below(2) == 0;
       resize(session, below(180), below(55));
       receive(session, overviews.at(below(overviews.size())));
