@@ -37,6 +37,20 @@ std::uint64_t unpacked_size(Elf_Scn* section, const GElf_Shdr& header, bool old_
   return old_form ? be64toh(load<std::uint64_t>(bytes, 4)) : load<Elf64_Chdr>(bytes, 0).ch_size;
 }
 
+// DWARF is mostly zeros and small numbers, as are the ends of an address, which makes memmem crawl.
+// Looking for the largest byte first is much faster.
+size_t find_bytes(std::string_view section, std::string_view bytes, size_t from) {
+  const auto rarity = [](char byte) {
+    return static_cast<std::uint8_t>(byte + 1);
+  };  // -1 is common
+  const size_t key = std::ranges::max_element(bytes, {}, rarity) - bytes.begin();
+  for (size_t at = from + key; (at = section.find(bytes[key], at)) != std::string_view::npos;
+       ++at) {
+    if (section.substr(at - key, bytes.size()) == bytes) return at - key;
+  }
+  return std::string_view::npos;
+}
+
 bool covers(Dwarf_Die die, Address address) {
   bool found = false;
   for_each_range(die, [&](auto start, auto end) { found |= start <= address && address < end; });
@@ -180,9 +194,9 @@ std::optional<Dwarf_Die> DebugInfo::find_variable(Address start) {
     std::optional<Dwarf_Die> variable;
     std::uint64_t from = 0;
     for (int tried = 0; tried < kMostUnits && !variable && from < section.size(); ++tried) {
-      const void* hit = memmem(&section[from], section.size() - from, bytes.data(), bytes.size());
-      if (hit == nullptr) break;
-      const auto next = units.upper_bound(static_cast<const char*>(hit) - section.data());
+      const size_t hit = find_bytes(section, bytes, from);
+      if (hit == std::string_view::npos) break;
+      const auto next = units.upper_bound(hit);
       if (next != units.begin()) variable = units_.of(std::prev(next)->second).variable_at(start);
       from = next != units.end() ? next->first : section.size();
     }
