@@ -176,7 +176,7 @@ struct Phase {
 
 // The tool's estimate of its own cost.
 struct Overhead {
-  double share = 0;          // of the CPUs that the target could have used
+  double share = 0;          // of the machine's CPU time
   double own_cpu = 0;        // seconds, in the tracer's process
   double probe_cpu = 0;      // seconds, in hooks and samples
   double call_coverage = 0;  // the share of the time that each group of hooks was counting

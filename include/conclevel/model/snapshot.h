@@ -15,7 +15,7 @@ enum class Call : std::uint8_t {
   futex,  // object: the word
   yield,
   sleep,        // waits for a timer or a signal
-  poll,         // object: the epoll descriptor, if there is one
+  poll,         // object: the epoll set or listening socket; 0 for poll and select
   read,         // object: the descriptor
   write,        // object: the descriptor
   semaphore,    // object: the System V identifier
@@ -222,8 +222,9 @@ struct TraceInfo {
   int cpus = 0;
   bool emulated = false;  // samples land on block boundaries, so levels 0 to 2 look alike
   bool exact = false;
-  bool combined = true;  // one report for all the processes; false for `top`
-  Pid pid = 0;           // the process that a combined report is named after
+  bool from_exec = false;  // we started the program, so its first exec is no news
+  bool combined = true;    // one report for all the processes; false for `top`
+  Pid pid = 0;             // the process that a combined report is named after
   Costs costs;
   std::vector<std::string> notes;
 };

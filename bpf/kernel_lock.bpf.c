@@ -1,0 +1,64 @@
+// Tallies waits for the kernel's sleeping locks, such as mmap_lock. These are plain raw
+// tracepoints, so that the programs still load on a kernel without them (before 5.19).
+#include "positions.h"
+
+enum { LOCK_SPINS = 1, LOCK_IS_MUTEX = 32, MMAP_LOCK = 1 };
+
+SEC("raw_tp/contention_begin")
+int BPF_PROG(on_contention_begin, void* lock, unsigned int flags) {
+  struct cl_cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->hits[CL_LOCK_HOOKS]++;
+  // Spin locks are taken in interrupts too, and their time shows as kernel time.
+  if ((flags & LOCK_SPINS) && !(flags & LOCK_IS_MUTEX)) return 0;
+  struct task_struct* task = bpf_get_current_task_btf();
+  if (!identify(task).mark || !control.counting[CL_LOCK_HOOKS]) return 0;
+  cpu->tallied[CL_LOCK_HOOKS]++;
+
+  struct thread_memo* memo = make_memo(cpu, task);
+  if (!memo) return 0;
+  // A mutex begins twice: to spin, then to sleep.
+  if (memo->kernel_lock == (__u64)lock && memo->kernel_lock_since_ns > control.locks_open_ns) {
+    return 0;
+  }
+  memo->kernel_lock = (__u64)lock;
+  memo->kernel_lock_since_ns = bpf_ktime_get_ns();
+  memo->kernel_lock_voluntary = task->nvcsw;
+  return 0;
+}
+
+// Kernel addresses stay in the kernel: a lock is known by a hash, as a positive number above 1.
+static __always_inline __u64 lock_object(struct task_struct* task, __u64 lock) {
+  __u64 mm = 0;
+  bpf_core_read(&mm, sizeof(mm), &task->mm);
+  if (lock == mm + bpf_core_field_offset(struct mm_struct, mmap_lock)) return MMAP_LOCK;
+  return (hash_words(lock, 0, 0) & 0xffffff) | 2;
+}
+
+SEC("raw_tp/contention_end")
+int BPF_PROG(on_contention_end, void* lock) {
+  struct cl_cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->hits[CL_LOCK_HOOKS]++;
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct identity who = identify(task);
+  if (!who.mark || !control.counting[CL_LOCK_HOOKS]) return 0;
+  struct thread_memo* memo = bpf_task_storage_get(&memos, task, 0, 0);
+  if (!memo || memo->kernel_lock != (__u64)lock) return 0;
+  memo->kernel_lock = 0;
+  if (memo->kernel_lock_since_ns < control.locks_open_ns) return 0;
+  cpu->tallied[CL_LOCK_HOOKS]++;
+
+  struct cl_syscall call = {.call = CL_KERNEL_LOCK, .object = lock_object(task, (__u64)lock)};
+  __u32 tid = thread_id(task);
+  union cl_key key = key_of(CL_CALLS, who.pid, tid, &call);
+  struct cl_tally* tally = tally_for(cpu, CL_CALL_TABLE, &key);
+  if (!tally) return 0;
+  __u64 waited = bpf_ktime_get_ns() - memo->kernel_lock_since_ns;
+  tally->count++;
+  tally->weight += weight_of_wait(waited);
+  tally->of.calls.ns += waited;
+  tally->of.calls.fruitless += memo->kernel_lock_voluntary == task->nvcsw;
+  maybe_take_stack(cpu, who, tid, CL_AT_CALL, &call);
+  return 0;
+}

@@ -1,0 +1,72 @@
+// The maps and variables that the programs share. globals.bpf.c defines them.
+#pragma once
+
+#include "kernel.h"
+
+// What the hooks remember about a thread.
+struct thread_memo {
+  __u64 asleep_since_ns;
+  __u64 voluntary;  // the thread's count then: if it has moved on, that sleep's end was missed
+  // Its sleeps on timers and I/O since it last woke another thread, or was woken from a futex.
+  __u64 blocked_ns;
+  __u64 blocked_until_ns;
+  __u64 blocked_call;
+  __u64 kernel_lock;
+  __u64 kernel_lock_since_ns;
+  __u64 kernel_lock_voluntary;
+};
+
+#ifdef CL_DEFINE_GLOBALS
+#define CL_GLOBAL
+#else
+#define CL_GLOBAL extern
+#endif
+
+#define CL_SHARED_ARRAY(name, element)   \
+  CL_GLOBAL struct {                     \
+    __uint(type, BPF_MAP_TYPE_ARRAY);    \
+    __uint(map_flags, BPF_F_MMAPABLE);   \
+    __uint(max_entries, 1);              \
+    __type(key, __u32);                  \
+    __uint(value_size, sizeof(element)); \
+  } name SEC(".maps")  // NOLINT(bugprone-macro-parentheses)
+
+// User space sets the sizes.
+CL_SHARED_ARRAY(marks, __u64);  // eight process ids in each element
+CL_SHARED_ARRAY(cpus, struct cl_cpu);
+CL_SHARED_ARRAY(tallies, struct cl_tally);
+
+CL_GLOBAL struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, 4096);
+} records SEC(".maps");
+
+CL_GLOBAL struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct thread_memo);
+} memos SEC(".maps");
+
+// Fixed before loading.
+CL_GLOBAL const volatile __u8 call_classes[CL_SYSCALLS];
+CL_GLOBAL const volatile __u32 table_slots;  // a power of two
+CL_GLOBAL const volatile bool trace_all;
+CL_GLOBAL const volatile bool follow_children;
+CL_GLOBAL const volatile bool in_pid_namespace;
+
+CL_GLOBAL volatile struct cl_control control;
+// The tracer's PID namespace, and its depth.
+CL_GLOBAL __u64 own_namespace;
+CL_GLOBAL __u32 own_level;
+
+static __always_inline struct cl_cpu* this_cpu(void) {
+  __u32 index = bpf_get_smp_processor_id();
+  return bpf_map_lookup_elem(&cpus, &index);
+}
+
+static __always_inline struct thread_memo* make_memo(struct cl_cpu* cpu, struct task_struct* task) {
+  struct thread_memo* memo = bpf_task_storage_get(&memos, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  if (!memo) cpu->lost_state++;
+  return memo;
+}

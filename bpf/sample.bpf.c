@@ -1,0 +1,48 @@
+// Timer samples: the registers of whichever traced thread is running, and now and then its stack.
+#include "calls.h"
+#include "positions.h"
+
+// Odd, so that it does not fall in step with threads that take turns.
+enum { SAMPLES_PER_STACK = 13 };
+
+static __always_inline bool sample_stack_is_due(struct cl_cpu* cpu, struct identity who) {
+  if (!(who.mark & CL_WITH_STACKS) || cpu->sample_stacks <= 0) return false;
+  if (cpu->traced_samples++ % SAMPLES_PER_STACK != 0) return false;
+  cpu->sample_stacks--;
+  return true;
+}
+
+// The context begins with the interrupted registers, whose layout is part of the kernel's ABI.
+SEC("perf_event")
+int on_sample(__u64* ctx) {
+  struct cl_cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->samples++;
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct identity who = identify(task);
+  if (!who.mark) return 0;
+
+  bool in_kernel = (__s64)ctx[SAMPLED_IP_WORD] < 0;
+  struct cl_syscall call = {};
+  if (in_kernel) call = current_call(task);
+
+  if (sample_stack_is_due(cpu, who)) {
+    struct cl_position_with_stack* record = bpf_ringbuf_reserve(&records, sizeof(*record), 0);
+    if (record) {
+      fill_position(&record->at, CL_SAMPLE, who.pid, &call);
+      record->at.in_kernel = in_kernel;
+      copy_stack(record);
+      bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+      return 0;
+    }
+  }
+  struct cl_position* at = bpf_ringbuf_reserve(&records, sizeof(*at), 0);
+  if (!at) {
+    cpu->lost_records++;
+    return 0;
+  }
+  fill_position(at, CL_SAMPLE, who.pid, &call);
+  at->in_kernel = in_kernel;
+  bpf_ringbuf_submit(at, BPF_RB_NO_WAKEUP);
+  return 0;
+}

@@ -1,0 +1,137 @@
+// Tallies sleeps, with who ended them, and preemptions, with who ran instead. Run time and queue
+// time are not taken from here: the kernel's own counters have them exactly.
+#include "calls.h"
+#include "positions.h"
+
+static __always_inline void tally_preemption(struct cl_cpu* cpu, __u32 pid,
+                                             struct task_struct* prev, struct task_struct* next) {
+  struct cl_syscall call = {};
+  if (call_class(prev, user_registers(prev)) == CL_YIELD) call.call = CL_YIELD;
+  union cl_key key = key_of(CL_PREEMPTIONS, pid, thread_id(prev), &call);
+  key.is.other = (next->flags & PF_KTHREAD) ? 0 : (__s32)process_id(next);
+  struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
+  if (!tally) return;
+  tally->count++;
+  tally->weight++;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_struct* next) {
+  struct cl_cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->hits[CL_SWITCH_HOOKS]++;
+  struct identity who = identify(prev);
+  if (!who.mark || !control.counting[CL_SWITCH_HOOKS] || (prev->flags & PF_EXITING)) return 0;
+  cpu->tallied[CL_SWITCH_HOOKS]++;
+
+  if (preempted || prev->__state == 0) {
+    tally_preemption(cpu, who.pid, prev, next);
+    return 0;
+  }
+  struct thread_memo* memo = make_memo(cpu, prev);
+  if (!memo) return 0;
+  memo->asleep_since_ns = bpf_ktime_get_ns();
+  memo->voluntary = prev->nvcsw;
+  struct cl_syscall call = current_call(prev);
+  maybe_take_stack(cpu, who, thread_id(prev), CL_AT_SLEEP, &call);
+  return 0;
+}
+
+// A timer or a device wakes a sleeper from an interrupt, where the current thread is whoever
+// happened to be running. So that thread is the waker only if it is in a call that could wake it.
+static __always_inline bool could_wake(const struct cl_syscall* by, const struct cl_syscall* wait) {
+  if (wait->call == CL_FUTEX) {
+    if (by->call == CL_THREAD) return wait->shared;  // an exit ends a join
+    return by->op == CL_WAKE &&
+           (by->object == wait->object || wait->shared || wait->op == CL_WAIT_VECTOR);
+  }
+  if (wait->call == CL_SEMAPHORE) return by->call == CL_SEMAPHORE;
+  if (wait->call == CL_WRITE) return by->call == CL_READ;
+  if (wait->call == CL_READ || wait->call == CL_POLL) {
+    return by->call == CL_WRITE || by->call == CL_SIGNAL;
+  }
+  return false;
+}
+
+// Without branches, each of which would double the verifier's work.
+static __always_inline __u32 bucket_of(__u64 ns) {
+  __u64 us = ns / 1000;
+  if (us >= 1ULL << (CL_BUCKETS - 2)) return CL_BUCKETS - 1;
+  __u32 bits = us;
+  bits |= bits >> 1;
+  bits |= bits >> 2;
+  bits |= bits >> 4;
+  bits |= bits >> 8;
+  bits |= bits >> 16;
+  bits -= (bits >> 1) & 0x55555555;
+  bits = (bits & 0x33333333) + ((bits >> 2) & 0x33333333);
+  return (((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101) >> 24;
+}
+
+// How much of the time since `from` the waker itself spent asleep on timers and I/O.
+static __always_inline void charge_waker(struct task_struct* waker, __u64 from,
+                                         struct cl_sleep_totals* totals) {
+  struct thread_memo* memo = bpf_task_storage_get(&memos, waker, 0, 0);
+  if (!memo) return;
+  if (memo->blocked_ns != 0 && memo->blocked_until_ns > from) {
+    __u64 overlap = memo->blocked_until_ns - from;
+    totals->waker_asleep_ns += overlap < memo->blocked_ns ? overlap : memo->blocked_ns;
+    totals->waker_call = memo->blocked_call;
+  }
+  memo->blocked_ns = 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct* task) {
+  struct cl_cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->hits[CL_SWITCH_HOOKS]++;
+  struct identity who = identify(task);
+  if (!who.mark || !control.counting[CL_SWITCH_HOOKS]) return 0;
+  cpu->tallied[CL_SWITCH_HOOKS]++;
+
+  struct thread_memo* memo = make_memo(cpu, task);
+  if (!memo) return 0;
+  __u64 since = memo->voluntary == task->nvcsw ? memo->asleep_since_ns : 0;
+  memo->asleep_since_ns = 0;
+  __u64 now = bpf_ktime_get_ns();
+  // Woken on its way to sleep; otherwise it fell asleep before the window opened.
+  if (since == 0 && is_on_cpu(task)) since = now;
+  __u64 from = control.switches_open_ns;
+  if (since > from) from = since;
+  __u64 watched = now > from ? now - from : 0;
+
+  struct task_struct* waker = bpf_get_current_task_btf();
+  struct cl_syscall wait = current_call(task);
+  struct identity by = identify(waker);
+  union cl_key key = key_of(CL_SLEEPS, who.pid, thread_id(task), &wait);
+  key.is.other = -1;
+  if (by.mark) {
+    struct cl_syscall wake = current_call(waker);
+    if (could_wake(&wake, &wait)) key.is.other = (__s32)thread_id(waker);
+  }
+
+  memo->blocked_ns = key.is.other < 0 ? memo->blocked_ns + watched : 0;
+  memo->blocked_until_ns = now;
+  // A poll on no epoll set or listening socket is a read with a timeout, not a wait for work.
+  memo->blocked_call = wait.call == CL_POLL && wait.object == 0 ? CL_READ : wait.call;
+
+  struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
+  if (!tally) return 0;
+  struct cl_sleep_totals* totals = &tally->of.sleeps;
+  tally->count++;
+  tally->weight += weight_of_wait(watched);
+  totals->ns += watched;
+  totals->lock_like += expects_contended_mutex(&wait);
+  __u64 length = since != 0 && now >= since ? now - since : watched;
+  if (length > totals->longest_ns) totals->longest_ns = length;
+  __u64 bucket = bucket_of(length);
+  barrier_var(bucket);
+  if (bucket < CL_BUCKETS) totals->histogram[bucket]++;
+
+  if (key.is.other >= 0) {
+    charge_waker(waker, from, totals);
+    maybe_take_stack(cpu, by, key.is.other, CL_AT_WAKE, &wait);
+  }
+  return 0;
+}

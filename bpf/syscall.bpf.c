@@ -1,0 +1,41 @@
+// Tallies futex calls and yields as they return. Every system call on the machine pays for this
+// hook while it is attached, so it is the only one on that path.
+#include "calls.h"
+#include "positions.h"
+
+static __always_inline void tally_futex(struct cl_call_totals* totals,
+                                        const struct cl_syscall* call, long result) {
+  if (call->op == CL_WAKE) {
+    if (result > 0) totals->woken += result;
+    if (result == 0) totals->fruitless++;
+    return;
+  }
+  if (result == -ERROR_AGAIN) totals->fruitless++;
+  if (result == -ERROR_TIMED_OUT) totals->timed_out++;
+  if (expects_contended_mutex(call)) totals->lock_like++;
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_syscall_exit, struct pt_regs* regs, long result) {
+  struct cl_cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->hits[CL_CALL_HOOKS]++;
+
+  struct task_struct* task = bpf_get_current_task_btf();
+  __u8 class = call_class(task, regs);
+  if (class != CL_FUTEX && class != CL_YIELD && class < CL_FUTEX2_WAIT) return 0;
+  struct identity who = identify(task);
+  if (!who.mark || !control.counting[CL_CALL_HOOKS]) return 0;
+  cpu->tallied[CL_CALL_HOOKS]++;
+
+  struct cl_syscall call = read_call(regs, class);
+  __u32 tid = thread_id(task);
+  union cl_key key = key_of(CL_CALLS, who.pid, tid, &call);
+  struct cl_tally* tally = tally_for(cpu, CL_CALL_TABLE, &key);
+  if (!tally) return 0;
+  tally->count++;
+  tally->weight++;
+  if (call.call == CL_FUTEX) tally_futex(&tally->of.calls, &call, result);
+  maybe_take_stack(cpu, who, tid, CL_AT_CALL, &call);
+  return 0;
+}

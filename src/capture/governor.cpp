@@ -1,0 +1,116 @@
+#include "src/capture/governor.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace conclevel {
+namespace {
+
+// How the budget is divided. The tracer's own share is of one CPU, the others of every CPU.
+constexpr double kSampleShare = 0.2;
+constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
+constexpr double kOwnShare = 0.5;
+
+// A timer interrupt in a virtual machine, where it is dearest. The BPF program is a small part.
+constexpr double kSampleSeconds = 8e-6;
+constexpr double kShortestPeriod = 1e-3;
+constexpr double kLongestPeriod = 20e-3;
+// Keeps the samples out of step with scheduler ticks and other round intervals.
+constexpr double kOffBeat = 1.0069;
+
+// Often enough to see phases and to have several windows in a second.
+constexpr double kSlice = 0.25;
+constexpr double kLongestSlice = 2;
+constexpr double kJitter = 0.2;
+// A shorter window mostly shows the disturbance of opening it. On a slow machine it has to be long
+// enough for a few thousand calls.
+constexpr double kShortestWindow = 1.5e-3;
+constexpr double kCallsPerWindow = 3000;
+// Attaching and detaching cost too, so a group that is nearly affordable stays attached.
+constexpr double kNearlyAffordable = 0.6;
+// Slices for which the kernel lock hooks stay off after seeing only spin locks.
+constexpr int kLockHooksRest = 8;
+
+}  // namespace
+
+double cost_of(const CpuActivity& activity, cl_group group, const HookCost& cost) {
+  const auto hits = static_cast<double>(activity.hits.at(group));
+  const auto tallied = static_cast<double>(activity.tallied.at(group));
+  if (group == CL_CALL_HOOKS) return (hits - tallied) * cost.filtered + tallied * cost.tallied;
+  // The other hooks do not send their callers down a slow path, but do read the clock and a memo.
+  return (hits - tallied) * cost.filtered / 2 + tallied * cost.tallied;
+}
+
+double cost_of_samples(const CpuActivity& activity) {
+  return static_cast<double>(activity.samples) * kSampleSeconds;
+}
+
+Governor::Governor(double budget, HookCost cost) : budget_(budget), cost_(cost) {}
+
+double Governor::sample_period() const {
+  return kOffBeat *
+         std::clamp(kSampleSeconds / (kSampleShare * budget_), kShortestPeriod, kLongestPeriod);
+}
+
+double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) const {
+  // One slowed thread can hold up all the others, so an average over CPUs would flatter us.
+  double most = 0;
+  for (const CpuActivity& cpu : activity) most = std::max(most, cost_of(cpu, group, cost_));
+  return most;
+}
+
+double Governor::coverage(cl_group group) const {
+  const double allowed = kGroupShare.at(group) * budget_;
+  return load_.at(group) * kNearlyAffordable <= allowed ? 1 : allowed / load_.at(group);
+}
+
+double Governor::shortest_window() const {
+  return std::max(kShortestWindow, kCallsPerWindow * cost_.tallied);
+}
+
+double Governor::slice_length() const {
+  // The least of the last few, because reading a program's symbols is paid only once.
+  const double own = *std::ranges::min_element(own_cpu_);
+  const double for_windows = kShortestWindow / coverage(CL_CALL_HOOKS);
+  return std::min(kLongestSlice, std::max({kSlice, own / (kOwnShare * budget_), for_windows}));
+}
+
+SlicePlan Governor::plan(double remaining) {
+  SlicePlan plan;
+  const double usual = slice_length();
+  const double slices = std::round(std::min(remaining / usual, 1e6));
+  // Jitter keeps the windows from always meeting the same part of a periodic program.
+  std::uniform_real_distribution<double> stretch(1 - kJitter, 1 + kJitter);
+  plan.seconds =
+      slices <= 1 ? remaining : std::min(remaining / slices, usual * 2) * stretch(jitter_);
+  for (size_t group = 0; group < CL_GROUPS; ++group) {
+    const double affordable = coverage(static_cast<cl_group>(group)) * plan.seconds;
+    plan.window[group] = std::min(plan.seconds, std::max(affordable, shortest_window()));
+  }
+  if (lock_hooks_rest_ > 0) {
+    --lock_hooks_rest_;
+    plan.window[CL_LOCK_HOOKS] = 0;
+  }
+  return plan;
+}
+
+bool Governor::overspent(cl_group group, std::span<const CpuActivity> since_opening) const {
+  const double allowed = kGroupShare.at(group) * budget_ * slice_length() / kNearlyAffordable;
+  return busiest(group, since_opening) > 1.5 * allowed;
+}
+
+void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, double window) {
+  if (window <= 0) return;
+  // One quiet window does not prove that the program has calmed down.
+  load_.at(group) = std::max(busiest(group, in_window) / window, load_.at(group) / 2);
+  const bool useful =
+      std::ranges::any_of(in_window, [&](const auto& cpu) { return cpu.tallied.at(group) > 0; });
+  if (group == CL_LOCK_HOOKS && !useful && coverage(group) < 1) lock_hooks_rest_ = kLockHooksRest;
+}
+
+void Governor::learn_own_cpu(double seconds) {
+  std::shift_left(own_cpu_.begin(), own_cpu_.end(), 1);
+  own_cpu_.back() = seconds;
+}
+
+}  // namespace conclevel

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <random>
+#include <span>
+
+#include "conclevel/probe/probe.h"
+
+namespace conclevel {
+
+// What the call hook adds to one system call, in seconds.
+struct HookCost {
+  double filtered = 0;  // one that it has no use for
+  double tallied = 0;
+};
+
+// The CPU time that some activity cost, in seconds.
+double cost_of(const CpuActivity& activity, cl_group group, const HookCost& cost);
+double cost_of_samples(const CpuActivity& activity);
+
+struct SlicePlan {
+  double seconds = 0;
+  // How long before the slice's end each group is attached. `seconds` means throughout.
+  std::array<double, CL_GROUPS> window{};
+};
+
+// Decides how much to observe so that the cost stays within a budget. It makes no system calls.
+class Governor {
+ public:
+  // `budget` is a share of each CPU's time; infinity keeps every hook attached.
+  Governor(double budget, HookCost cost);
+
+  double sample_period() const;
+  double shortest_window() const;
+  SlicePlan plan(double remaining);
+  bool affordable(cl_group group) const { return coverage(group) >= 1; }
+  // Whether a group that was to stay attached has already cost so much that the slice should end.
+  bool overspent(cl_group group, std::span<const CpuActivity> since_opening) const;
+
+  void learn(cl_group group, std::span<const CpuActivity> in_window, double window);
+  void learn_own_cpu(double seconds);
+
+ private:
+  double busiest(cl_group group, std::span<const CpuActivity> activity) const;
+  double coverage(cl_group group) const;
+  double slice_length() const;
+
+  double budget_;
+  HookCost cost_;
+  // The share of the busiest CPU that each group takes while it is attached.
+  std::array<double, CL_GROUPS> load_{};
+  int lock_hooks_rest_ = 0;
+  std::array<double, 3> own_cpu_{};
+  std::minstd_rand jitter_;
+};
+
+}  // namespace conclevel

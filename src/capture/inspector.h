@@ -1,0 +1,36 @@
+#pragma once
+
+#include "conclevel/abi.h"
+#include "conclevel/decode/decoder.h"
+#include "conclevel/target/image.h"
+
+namespace conclevel {
+
+// Reads meaning into the raw positions and addresses of one program image.
+class Inspector : private CodeSource {
+ public:
+  Inspector(Pid pid, Image::Options options);
+
+  Image& image() { return image_; }
+
+  Decoded decode(const cl_registers& registers);
+  // `copy` begins at the stack pointer, rounded down to a chunk. `code` replaces the sampled
+  // address if it is not 0, so that the stack leads with the instruction that is charged.
+  Stack unwind(const cl_registers& registers, std::span<const std::uint8_t> copy, Address code = 0);
+  // A sleeper's stack holds still, so it is read from here.
+  Stack unwind_sleeper(const cl_thread& row);
+  // The holder that a lock's memory names, as the process numbers its threads; 0 if none.
+  Pid owner_of(const OpenWait& wait, const Stack& stack);
+  // The same for every process that maps the address, if it is in shared memory.
+  Address shared_identity(Address address);
+
+ private:
+  size_t read(Address address, std::span<std::uint8_t> into) override;
+  std::optional<Address> function_start(Address address) override;
+  bool may_change(Address address) override;
+
+  Image image_;
+  Decoder decoder_;
+};
+
+}  // namespace conclevel

@@ -1,0 +1,206 @@
+#include "src/capture/traced_process.h"
+
+#include <algorithm>
+
+#include "src/capture/windows.h"
+
+namespace conclevel {
+namespace {
+
+// Out of focus, a process's files are opened only once it has this many samples in a slice, and
+// closed after this many slices without a use. Most processes on a machine never cost anything.
+constexpr int kSamplesWorthDecoding = 4;
+constexpr int kSlicesBeforeClosing = 40;
+// Each long lock wait costs a read of the lock, and in focus of a stack.
+constexpr size_t kSleepersPerSlice = 64;
+constexpr int kSlicesPerQuotaCheck = 40;
+
+double seconds_of(Count ns) {
+  return seconds_between(0, ns);
+}
+
+SleepTally sleep_tally(const cl_tally& tally) {
+  const auto& key = tally.key.is;
+  const cl_sleep_totals& totals = tally.of.sleeps;
+  SleepTally sleep{.tid = static_cast<Pid>(key.tid),
+                   .call = static_cast<Call>(key.call),
+                   .object = key.object,
+                   .op = static_cast<FutexOp>(key.op),
+                   .waker = key.other,
+                   .count = tally.count,
+                   .lock_like = totals.lock_like,
+                   .seconds = seconds_of(totals.ns),
+                   .longest = seconds_of(totals.longest_ns),
+                   .waker_asleep = seconds_of(totals.waker_asleep_ns),
+                   .waker_call = static_cast<Call>(totals.waker_call)};
+  std::ranges::copy(totals.histogram, sleep.histogram.begin());
+  return sleep;
+}
+
+}  // namespace
+
+TracedProcess::TracedProcess(Pid pid, Options options) : pid_(pid), options_(options) {}
+
+Inspector& TracedProcess::inspector() {
+  if (!inspector_) inspector_ = std::make_unique<Inspector>(pid_, options_.image);
+  slices_unused_ = 0;
+  return *inspector_;
+}
+
+void TracedProcess::add_thread(const cl_thread& row, const SliceTimes& times) {
+  born_ = row.process_born_ns;
+  if (row.tid == row.pid || name_.empty()) name_ = name_in(row);
+  // An exiting thread's exit record has the last word, and may already have come.
+  const bool listed = row.kind != CL_EXIT;
+  listed_ |= listed;
+  gone_ |= row.live_threads == 0;
+  if (listed && row.state == CL_EXITING) return;
+  if (listed) narrow_ = row.narrow != 0;
+  ledger_.enter(row, times);
+}
+
+void TracedProcess::add_tally(const cl_tally& tally) {
+  const auto& key = tally.key.is;
+  const auto tid = static_cast<Pid>(key.tid);
+  if (key.kind == CL_CALLS) {
+    const cl_call_totals& totals = tally.of.calls;
+    slice_.calls.push_back({tid, static_cast<Call>(key.call), key.object,
+                            static_cast<FutexOp>(key.op), tally.count, totals.fruitless,
+                            totals.timed_out, totals.woken, totals.lock_like,
+                            seconds_of(totals.ns)});
+  } else if (key.kind == CL_SLEEPS) {
+    slice_.sleeps.push_back(sleep_tally(tally));
+  } else if (key.kind == CL_PREEMPTIONS) {
+    slice_.switches.push_back({tid, key.call == CL_YIELD, key.other, tally.count});
+  } else if (key.kind == CL_TASKS) {
+    const cl_task_totals& totals = tally.of.tasks;
+    slice_.events.forks += totals.forks;
+    slice_.events.threads += totals.threads;
+    slice_.events.exits += totals.exits;
+    slice_.events.execs += totals.execs;
+    slice_.events.renames += totals.renames;
+    ledger_.add_brief(totals);
+  }
+}
+
+void TracedProcess::add_position(const cl_position& at, std::span<const std::uint8_t> stack,
+                                 double time) {
+  if (at.kind == CL_SAMPLE) return add_sample(at, stack, time);
+  if (narrow_) return;
+  slice_.object_stacks.push_back({static_cast<Pid>(at.tid), static_cast<StackRole>(at.role),
+                                  static_cast<Call>(at.syscall.call), at.syscall.object,
+                                  stacks_.add(inspector().unwind(at.registers, stack))});
+}
+
+void TracedProcess::add_sample(const cl_position& at, std::span<const std::uint8_t> stack,
+                               double time) {
+  Sample& sample = slice_.samples.emplace_back(Sample{.time = time,
+                                                      .tid = static_cast<Pid>(at.tid),
+                                                      .cpu = at.cpu,
+                                                      .kernel = at.in_kernel != 0,
+                                                      .call = static_cast<Call>(at.syscall.call),
+                                                      .object = at.syscall.object});
+  if (narrow_) return;
+  bool telling = sample.call == Call::futex || sample.call == Call::yield ||
+                 sample.call == Call::thread || sample.call == Call::memory;
+  if (!sample.kernel) {
+    if (!inspector_ && !options_.in_focus && ++recent_samples_ < kSamplesWorthDecoding) return;
+    const Decoded decoded = inspector().decode(at.registers);
+    sample.access = decoded.access;
+    sample.object = decoded.address;
+    sample.size = decoded.size;
+    sample.code = decoded.code;
+    undecoded_ += decoded.access == Access::unknown;
+    telling = decoded.access == Access::atomic || decoded.access == Access::spin;
+  }
+  if (telling && !stack.empty()) {
+    sample.stack = stacks_.add(inspector().unwind(at.registers, stack, sample.code));
+  }
+}
+
+void TracedProcess::note_exec() {
+  // Addresses from the old program mean nothing in the new one.
+  for (Sample& sample : slice_.samples) sample.object = sample.code = 0;
+  inspector_.reset();
+  runtimes_.clear();
+  sleeper_stacks_.clear();
+  if (options_.in_focus) open_files();
+}
+
+const Stack& TracedProcess::stack_of_sleeper(Pid tid) {
+  const cl_thread& row = *ledger_.row_of(tid);
+  auto& [sleeps, stack] = sleeper_stacks_[tid];
+  if (stack.empty() || sleeps != row.voluntary) stack = inspector().unwind_sleeper(row);
+  sleeps = row.voluntary;
+  return stack;
+}
+
+void TracedProcess::inspect_sleepers() {
+  std::vector<Pid> wanted;
+  for (ThreadSlice& thread : slice_.threads) {
+    if (!thread.wait || !may_be_lock(*thread.wait) || wanted.size() >= 2 * kSleepersPerSlice)
+      continue;
+    const Stack& stack = options_.in_focus ? stack_of_sleeper(thread.tid) : Stack{};
+    const Pid owner = inspector().owner_of(*thread.wait, stack);
+    thread.wait->owner = owner > 0 ? ledger_.from_inner(owner) : 0;
+    // A mutex in shared memory may be held by another process of the report.
+    const bool same_numbering = ledger_.from_inner(thread.tid) == thread.tid;
+    if (thread.wait->owner == 0 && owner > 0 && options_.shares_memory && same_numbering) {
+      thread.wait->owner = owner;
+    }
+    wanted.insert(wanted.end(), {thread.tid, thread.wait->owner});
+  }
+  std::ranges::sort(wanted);
+  const auto is_wanted = [&](Pid tid) { return std::ranges::binary_search(wanted, tid); };
+  std::erase_if(sleeper_stacks_, [&](const auto& entry) { return !is_wanted(entry.first); });
+  if (!options_.in_focus) return;
+  for (ThreadSlice& thread : slice_.threads) {
+    if (thread.wait && is_wanted(thread.tid)) {
+      thread.wait->stack = stacks_.add(stack_of_sleeper(thread.tid));
+    }
+  }
+}
+
+void TracedProcess::add_names() {
+  inspect_sleepers();
+  slice_.names = objects_to_name(slice_, options_.in_focus);
+  for (NamedObject& object : slice_.names) object.place = name_object(object, inspector());
+  if (!inspector_) return;
+  if (options_.in_focus) place_samples(slice_, *inspector_, stacks_);
+  if (options_.shares_memory) unify_shared(slice_, *inspector_);
+  if (runtimes_.empty() && !slice_.samples.empty()) runtimes_ = inspector_->image().runtimes();
+  slice_.runtimes = runtimes_;
+  if (!slice_.samples.empty() || !slice_.names.empty())
+    slice_.notes = inspector_->image().take_notes();
+  if (!options_.in_focus && ++slices_unused_ > kSlicesBeforeClosing) inspector_.reset();
+}
+
+void TracedProcess::add_quota() {
+  if (quota_) {
+    const double before =
+        std::exchange(throttled_, throttled_seconds(*quota_).value_or(throttled_));
+    slice_.quota = Quota{quota_->cgroup, quota_->cpus, std::max(0.0, throttled_ - before)};
+  }
+  const bool busy = options_.in_focus || slice_.samples.size() >= kSamplesWorthDecoding;
+  if (!busy || --slices_to_quota_check_ > 0) return;
+  slices_to_quota_check_ = kSlicesPerQuotaCheck;
+  quota_ = cpu_quota_of(pid_);
+  if (quota_) throttled_ = throttled_seconds(*quota_).value_or(0);
+}
+
+ProcessSlice TracedProcess::take(Losses& lost) {
+  slice_.pid = pid_;
+  slice_.born = born_;
+  slice_.name = name_;
+  slice_.narrow = narrow_;
+  slice_.exited = !std::exchange(listed_, false) || gone_;
+  slice_.threads = ledger_.take();
+  if (!narrow_) add_names();
+  add_quota();
+  slice_.stacks = stacks_.take();
+  lost.undecoded += std::exchange(undecoded_, 0);
+  recent_samples_ = 0;
+  return std::exchange(slice_, {});
+}
+
+}  // namespace conclevel

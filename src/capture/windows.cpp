@@ -1,0 +1,171 @@
+#include "src/capture/windows.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "conclevel/base/clock.h"
+
+namespace conclevel {
+namespace {
+
+constexpr std::array kGroups{CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS};
+// Hooks that have just been attached for good are checked soon, and then ever less often.
+constexpr double kFirstCheck = 2e-3;
+constexpr double kLongestCheck = 0.1;
+// Opening a window later than this before the slice's end is not worth a wake-up of its own.
+constexpr double kOpenTogether = 0.5e-3;
+
+// The fastest of several batches, which no interrupt or migration disturbed.
+double time_a_futex_call() {
+  constexpr int kBatches = 8;
+  constexpr int kCalls = 25;
+  int word = 0;
+  double fastest = 1;
+  for (int batch = 0; batch < kBatches; ++batch) {
+    const double start = monotonic_now();
+    for (int call = 0; call < kCalls; ++call) syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
+    fastest = std::min(fastest, (monotonic_now() - start) / kCalls);
+  }
+  return fastest;
+}
+
+// Tries the call hook on ourselves: its cost varies several times over with CPU and mitigations.
+HookCost measure_hook_cost(Probe& probe) {
+  constexpr double kLeast = 30e-9;
+  const double bare = time_a_futex_call();
+  probe.attach(CL_CALL_HOOKS);
+  const double filtered = std::max(kLeast, time_a_futex_call() - bare);
+  probe.mark(getpid(), CL_TRACED);
+  probe.open(CL_CALL_HOOKS, 0);
+  const double tallied = std::max(filtered, time_a_futex_call() - bare);
+  probe.close(CL_CALL_HOOKS);
+  probe.mark(getpid(), CL_IGNORED);
+  return {filtered, tallied};
+}
+
+std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<CpuActivity>& then) {
+  for (size_t cpu = 0; cpu < then.size(); ++cpu) {
+    for (const cl_group group : kGroups) {
+      now[cpu].hits[group] -= then[cpu].hits[group];
+      now[cpu].tallied[group] -= then[cpu].tallied[group];
+    }
+    now[cpu].samples -= then[cpu].samples;
+  }
+  return now;
+}
+
+}  // namespace
+
+Windows::Windows(Probe& probe, double budget)
+    : probe_(probe), cost_(measure_hook_cost(probe)), governor_(budget, cost_) {
+  // Before the clock starts, so that a trace of a short program misses nothing.
+  for (const cl_group group : kGroups) windows_[group].available = probe_.attach(group);
+}
+
+void Windows::start(std::uint64_t now_ns) {
+  for (const cl_group group : kGroups) {
+    if (windows_[group].available) open(group, now_ns);
+  }
+  at_start_ = probe_.activity();
+  check_interval_ = kFirstCheck;
+}
+
+void Windows::open(cl_group group, std::uint64_t now_ns) {
+  windows_[group].opened_ns = now_ns;
+  windows_[group].at_opening = probe_.activity();
+  probe_.open(group, now_ns);
+}
+
+void Windows::shut(cl_group group) {
+  probe_.close(group);
+  probe_.detach(group);
+  windows_[group].opened_ns = 0;
+}
+
+void Windows::begin(std::uint64_t start_ns, double remaining) {
+  start_ns_ = start_ns;
+  plan_ = governor_.plan(remaining);
+  watching_closely_ = false;
+}
+
+double Windows::tend() {
+  const double left = plan_.seconds - seconds_between(start_ns_, probe_.now_ns());
+  double pause = std::exchange(check_interval_, std::min(2 * check_interval_, kLongestCheck));
+  std::vector<cl_group> due;
+  for (const cl_group group : kGroups) {
+    const Window& window = windows_[group];
+    const double length = plan_.window[group];
+    if (window.opened_ns != 0) {
+      // A window is never cut shorter than the governor would plan one.
+      const bool young =
+          seconds_between(window.opened_ns, probe_.now_ns()) < governor_.shortest_window();
+      if (!young && governor_.overspent(group, minus(probe_.activity(), window.at_opening)))
+        return 0;
+    } else if (window.available && length > 0) {
+      if (left <= length + kOpenTogether) {
+        due.push_back(group);
+      } else {
+        pause = std::min(pause, left - length);
+      }
+    }
+  }
+  if (due.empty()) return std::clamp(left, 0.0, watching_closely_ ? kLongestCheck : pause);
+
+  // Attaching takes a CPU from the target, so counting starts only once all of that is done.
+  for (const cl_group group : due) probe_.attach(group);
+  const std::uint64_t now_ns = probe_.now_ns();
+  double shortest = plan_.seconds;
+  for (const cl_group group : due) {
+    open(group, now_ns);
+    shortest = std::min(shortest, plan_.window[group]);
+  }
+  if (shortest >= plan_.seconds) {
+    check_interval_ = kFirstCheck;
+    return kFirstCheck;
+  }
+  // If we woke late or attaching was slow, the slice grows rather than the window shrinks.
+  plan_.seconds = std::max(plan_.seconds, seconds_between(start_ns_, now_ns) + shortest);
+  watching_closely_ = true;
+  return tend();
+}
+
+std::uint64_t Windows::end(std::uint64_t now_ns, Snapshot& snapshot) {
+  probe_.flip();
+  const std::vector<CpuActivity> activity = probe_.activity();
+  const std::uint64_t switches_opened_ns = windows_[CL_SWITCH_HOOKS].opened_ns;
+  const std::array lengths{&snapshot.call_window, &snapshot.switch_window,
+                           &snapshot.kernel_lock_window};
+  for (const cl_group group : kGroups) {
+    Window& window = windows_[group];
+    if (window.opened_ns == 0) continue;
+    *lengths[group] = seconds_between(std::max(window.opened_ns, start_ns_), now_ns);
+    governor_.learn(group, minus(activity, window.at_opening), *lengths[group]);
+    if (governor_.affordable(group)) {
+      open(group, now_ns);
+    } else {
+      probe_.close(group);
+      window.opened_ns = 0;
+    }
+  }
+  for (const CpuActivity& cpu : minus(activity, std::exchange(at_start_, activity))) {
+    snapshot.probe_cpu += cost_of_samples(cpu);
+    for (const cl_group group : kGroups) snapshot.probe_cpu += cost_of(cpu, group, cost_);
+  }
+  snapshot.hook_cost = cost_.tallied;
+  return switches_opened_ns;
+}
+
+void Windows::settle() {
+  for (const cl_group group : kGroups) {
+    if (windows_[group].opened_ns == 0) probe_.detach(group);
+  }
+}
+
+void Windows::rest() {
+  for (const cl_group group : kGroups) shut(group);
+}
+
+}  // namespace conclevel

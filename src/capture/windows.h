@@ -1,0 +1,57 @@
+#pragma once
+
+#include "conclevel/model/snapshot.h"
+#include "src/capture/governor.h"
+
+namespace conclevel {
+
+inline double seconds_between(std::uint64_t from_ns, std::uint64_t to_ns) {
+  return to_ns > from_ns ? static_cast<double>(to_ns - from_ns) * 1e-9 : 0;
+}
+
+// Attaches and detaches the hot hooks as the governor says. Every window ends with its slice, so
+// the listing of threads that follows finds the sleeps that were still going on.
+class Windows {
+ public:
+  Windows(Probe& probe, double budget);
+
+  double sample_period() const { return governor_.sample_period(); }
+
+  // Opens every window: what they cost is not yet known.
+  void start(std::uint64_t now_ns);
+  // Plans the slice that began at `start_ns`.
+  void begin(std::uint64_t start_ns, double remaining);
+  // Opens the windows that are due. Gives the seconds until there is more to do, or 0 if the slice
+  // should end now.
+  double tend();
+  // Whether a short window is open, which any work of ours would disturb.
+  bool watching_closely() const { return watching_closely_; }
+  // Stops counting for this slice, and says when the switch window opened (0 if it did not).
+  std::uint64_t end(std::uint64_t now_ns, Snapshot& snapshot);
+  // Detaches what the next slice cannot afford. This is slow, so it comes after the listing.
+  void settle();
+  void learn_own_cpu(double seconds) { governor_.learn_own_cpu(seconds); }
+  void rest();
+
+ private:
+  struct Window {
+    std::uint64_t opened_ns = 0;  // 0 while it is closed
+    std::vector<CpuActivity> at_opening;
+    bool available = true;
+  };
+
+  void open(cl_group group, std::uint64_t now_ns);
+  void shut(cl_group group);
+
+  Probe& probe_;
+  HookCost cost_;
+  Governor governor_;
+  SlicePlan plan_;
+  std::uint64_t start_ns_ = 0;
+  bool watching_closely_ = false;
+  double check_interval_ = 0;
+  std::array<Window, CL_GROUPS> windows_;
+  std::vector<CpuActivity> at_start_;
+};
+
+}  // namespace conclevel

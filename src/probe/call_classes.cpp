@@ -1,0 +1,52 @@
+#include "src/probe/call_classes.h"
+
+#include <sys/syscall.h>
+
+#include <initializer_list>
+
+#include "conclevel/model/snapshot.h"
+
+namespace conclevel {
+
+static_assert(static_cast<int>(Call::other) == CL_OTHER);
+static_assert(static_cast<int>(Call::kernel_lock) == CL_KERNEL_LOCK);
+static_assert(static_cast<int>(FutexOp::wake) == CL_WAKE);
+static_assert(static_cast<int>(StackRole::call) == CL_AT_CALL);
+static_assert(kWaitBuckets == CL_BUCKETS);
+static_assert(sizeof(cl_cpu) % (2 * kCacheLine) == 0);
+
+std::array<std::uint8_t, CL_SYSCALLS> call_classes() {
+  std::array<std::uint8_t, CL_SYSCALLS> table{};
+  table.fill(CL_OTHER);
+  const auto set = [&](cl_call call, std::initializer_list<int> numbers) {
+    for (const int number : numbers) table.at(number) = call;
+  };
+  set(CL_FUTEX, {SYS_futex});
+  set(CL_YIELD, {SYS_sched_yield});
+  set(CL_SLEEP, {SYS_nanosleep, SYS_clock_nanosleep, SYS_rt_sigsuspend, SYS_rt_sigtimedwait,
+                 SYS_restart_syscall});
+  set(CL_POLL, {SYS_ppoll, SYS_pselect6});
+  set(CL_EPOLL, {SYS_epoll_pwait, SYS_epoll_pwait2, SYS_accept, SYS_accept4});
+  set(CL_READ, {SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_mq_timedreceive,
+                SYS_msgrcv});
+  set(CL_WRITE,
+      {SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_mq_timedsend, SYS_msgsnd});
+  set(CL_SEMAPHORE, {SYS_semop, SYS_semtimedop});
+  set(CL_CHILD, {SYS_wait4, SYS_waitid});
+  set(CL_THREAD, {SYS_clone, SYS_clone3, SYS_exit, SYS_set_robust_list, SYS_rseq});
+  set(CL_MEMORY, {SYS_mmap, SYS_munmap, SYS_mprotect, SYS_madvise, SYS_mremap, SYS_brk});
+  set(CL_SIGNAL, {SYS_kill, SYS_tkill, SYS_tgkill});
+#if defined(__x86_64__)
+  set(CL_SLEEP, {SYS_pause});
+  set(CL_POLL, {SYS_poll, SYS_select});
+  set(CL_EPOLL, {SYS_epoll_wait});
+#endif
+  // Newer than some supported headers. Recent calls have the same number everywhere.
+  set(CL_FUTEX2_WAITV, {449});
+  set(CL_FUTEX2_WAKE, {454});
+  set(CL_FUTEX2_WAIT, {455});
+  set(CL_FUTEX2_REQUEUE, {456});
+  return table;
+}
+
+}  // namespace conclevel
