@@ -15,7 +15,9 @@ namespace {
 // Without a pause: the word, a stop flag or safepoint, and a bound. More is a state machine.
 constexpr size_t kMaxBareSize = 16;
 constexpr int kMaxBareConditions = 2;
-// With one: a back-off's counters, their doubling and their clamping.
+// A queue's two ends and a stop flag. Loops that test more retry until they read a consistent set.
+constexpr int kMaxBareWordsTested = 3;
+// With a pause: a back-off's counters, their doubling and their clamping.
 constexpr int kMaxBackOffSteps = 12;
 constexpr size_t kMaxExitPath = 96;
 constexpr int kMaxWatchDepth = 3;
@@ -118,14 +120,17 @@ bool waits_without_pause(Code& code, const Loop& loop, const Roles& roles) {
   if (roles.addressing & roles.arithmetic) return false;
 
   int conditions = 0;
+  int words_tested = 0;
   for (const size_t i : each(roles.exits)) {
     const bool on_memory = loop.inputs(i) & roles.loads;
     const bool on_count = loop.inputs(i) & roles.carried;
     // Both: a bound that is reloaded. Neither: what it tests changes on a path that does work.
     if (on_memory == on_count) return false;
     conditions += on_memory;
+    words_tested += std::popcount(loop.inputs(i) & roles.loads & ~roles.addressing);
   }
   if (conditions == 0 || conditions > kMaxBareConditions) return false;
+  if (words_tested > kMaxBareWordsTested) return false;
 
   const Members steps = roles.carried & ~roles.moves;
   if (!steps) return !roles.carried;

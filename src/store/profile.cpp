@@ -1,7 +1,7 @@
 #include "conclevel/store/profile.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -106,8 +106,9 @@ LoadedProfile load_profile(const std::string& path, const Machine& machine) {
     if (!text) return {};
     const Profile profile = profile_from_text(*text);
     if (const Machine& other = profile.machine; other != machine) {
-      throw Error(fmt::format("from another machine ({:.64}, {:.16}, {})", other.cpu_model,
-                              other.architecture, counted(other.cpus, "CPU")));
+      throw Error(fmt::format("from another machine ({:?}, {:?}, {})",
+                              other.cpu_model.substr(0, 64), other.architecture.substr(0, 16),
+                              counted(other.cpus, "CPU")));
     }
     return {profile.costs, ""};
   } catch (const Error& error) {

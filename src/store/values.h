@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "conclevel/base/error.h"
@@ -85,6 +86,11 @@ class ValueReader {
 
   template <std::integral T>
   void read(const Json& from, T& to) const {
+    if (from.is_number_float()) {  // some editors save 4 as 4.0
+      const double number = from.get<double>();
+      require(std::abs(number) <= 0x1p53 && number == std::trunc(number));
+      return read(Json(static_cast<std::int64_t>(number)), to);
+    }
     require(from.is_number_integer());
     require(from.is_number_unsigned() ? std::in_range<T>(from.get<std::uint64_t>())
                                       : std::in_range<T>(from.get<std::int64_t>()));

@@ -46,7 +46,7 @@ TEST_CASE("a profile loads on the machine that made it") {
 
 TEST_CASE("a profile loads after an editor has saved it") {
   const std::string reordered = R"({"version": 1.0, "comment": ["mine"],
-      "machine": {"cpus": 4, "cpu_model": "Example CPU", "architecture": "x86_64"},
+      "machine": {"cpus": 4.0, "cpu_model": "Example CPU", "architecture": "x86_64"},
       "costs": {"syscall_ns": 400, "switch_ns": 9e3, "plain_ns": 1.50, "contended_ns": 48.5,
                 "calibrated": "2026-01-02T03:04:05Z", "atomic_ns": 6.25},
       "format": "conclevel-profile"})";
@@ -71,7 +71,7 @@ TEST_CASE("a bad profile is named, with the reason, and ignored") {
       {edited("6.25", "\"fast\""), "atomic_ns"},
       {edited("6.25", "1e999"), "damaged"},
       {edited("plain_ns", "plane_ns"), "no \"plain_ns\""},
-      {edited("Example", "Other"), "another machine (Other CPU, x86_64, 4 CPUs)"},
+      {edited("Example", "Other\\n"), R"(another machine ("Other\n CPU", "x86_64", 4 CPUs))"},
       {edited("\"cpus\": 4", "\"cpus\": 8"), "another machine"},
       {std::string(60000, '['), "nesting deeper"},
       {fixture_text() + std::string(70000, ' '), "larger than 64 KiB"},

@@ -205,3 +205,10 @@ long work_looks_up_ring(long* head, long* cells) {
     if (LOAD(&cells[position & 63]) <= position) return position;
   }
 }
+
+long work_reads_consistent_totals(long* totals) {
+  for (;;) {
+    const long used = LOAD(&totals[0]) + LOAD(&totals[1]) - LOAD(&totals[2]);
+    if (LOAD(&totals[3]) >= used) return used;
+  }
+}
