@@ -20,6 +20,7 @@ fuzz: $(addprefix fuzz/,$(FUZZERS))
 # The fuzzers share their objects, so one make builds them all.
 .PHONY: fuzzers
 fuzzers:
+	$(call packages,build fuzz)
 	$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CXX='$(FUZZ_CXX)' CXXFLAGS='$(FUZZ_FLAGS)' UNITY=1 \
 	  $(addprefix $(BUILD)/fuzz/fuzzers/,$(FUZZERS))
 

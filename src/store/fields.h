@@ -226,7 +226,7 @@ inline constexpr auto kFields<TraceInfo> = std::tuple{
     field("cpus", &TraceInfo::cpus),       field("emulated", &TraceInfo::emulated),
     field("exact", &TraceInfo::exact),     field("combined", &TraceInfo::combined),
     field("pid", &TraceInfo::pid),         field("costs", &TraceInfo::costs),
-    field("notes", &TraceInfo::notes),
+    field("notes", &TraceInfo::notes),     field("from_exec", &TraceInfo::from_exec),
 };
 
 }  // namespace conclevel::store
