@@ -45,7 +45,9 @@ def trace(case: Case, options: argparse.Namespace) -> Iterator[Result]:
                 for run in runs[:1] if case.restart else runs[:]:
                     arguments = ["attach", *running.selector, "-d", str(seconds), *case.flags]
                     if options.keep:
-                        arguments += ["--record", str(options.keep / f"{case.name}.{run}.rec")]
+                        recording = options.keep / f"{case.name}.{run}.rec"
+                        recording.unlink(missing_ok=True)  # conclevel overwrites nothing unasked
+                        arguments += ["--record", str(recording)]
                     report = conclevel(options.build, arguments, seconds + 60)
                     if options.keep:
                         (options.keep / f"{case.name}.{run}.json").write_text(json.dumps(report))
