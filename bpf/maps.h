@@ -27,7 +27,7 @@ struct thread_memo {
     __uint(type, BPF_MAP_TYPE_ARRAY);    \
     __uint(map_flags, BPF_F_MMAPABLE);   \
     __uint(max_entries, 1);              \
-    __type(key, __u32);                  \
+    __uint(key_size, sizeof(__u32));     \
     __uint(value_size, sizeof(element)); \
   } name SEC(".maps")  // NOLINT(bugprone-macro-parentheses)
 

@@ -12,6 +12,7 @@ Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' '$(1)' '$(2)')
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+UNITY_WARNINGS := $(if $(findstring clang,$(CXX)),,-Wno-subobject-linkage)
 INCLUDES := -Iinclude -I. -isystem $(BUILD)/gen -DCONCLEVEL_VERSION='"$(VERSION)"'
 # FLAGS is for target-specific additions; it comes last so that it wins.
 COMPILE = $(CXX) -std=c++20 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) $(FLAGS) -MMD -MP
@@ -36,7 +37,7 @@ $(BUILD)/unity/%/unity.cpp: FORCE
 
 $(BUILD)/obj/%/unity.o: $(BUILD)/unity/%/unity.cpp
 	$(call say,CXX,$*)
-	$(Q)mkdir -p $(@D) && $(COMPILE) -Wno-subobject-linkage -Wno-unknown-warning-option -c $< -o $@
+	$(Q)mkdir -p $(@D) && $(COMPILE) $(UNITY_WARNINGS) -c $< -o $@
 
 # $(call link,LIBRARIES): the recipe that links a program from its object prerequisites.
 define link

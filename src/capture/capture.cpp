@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "conclevel/base/clock.h"
 #include "conclevel/base/error.h"

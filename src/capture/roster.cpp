@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "conclevel/base/error.h"
 #include "src/capture/windows.h"

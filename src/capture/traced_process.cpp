@@ -1,6 +1,7 @@
 #include "src/capture/traced_process.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "src/capture/windows.h"
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstring>
 #include <exception>
+#include <utility>
 
 #include "src/probe/loader.h"
 #include "src/probe/perf_event.h"

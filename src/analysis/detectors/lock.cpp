@@ -1,0 +1,105 @@
+// A lock that threads wait for in the kernel. Its level is what its typical operation pays, so the
+// operations have to be estimated: a hot mutex makes more system calls a second than a convoy does.
+#include "src/analysis/detectors/detectors.h"
+
+namespace conclevel {
+namespace {
+
+// Every wake is an operation. Those that make no call show only as time in the lock's atomics.
+double estimate_operations(const Case& c, const WaitGroup& group) {
+  const WaitUse& all = group.total.all;
+  double samples = c.cells_under(group).samples(Access::atomic);
+  if (!group.mutex_like()) {
+    // The state of a lock built on condition variables is somewhere else.
+    samples = 0;
+    for (const auto& [tid, use] : group.total.threads) {
+      samples += c.evidence.threads.at(tid).atomic_samples;
+    }
+  }
+  const double unexplained = samples * c.sample_seconds - all.sleeps * limit::kAtomicTimePerSleep;
+  const double each = limit::kAtomicsPerOperation * c.info.costs.contended_ns * 1e-9;
+  const double handovers = std::max(all.wakes, all.handed / std::max(1.0, group.woken_per_wake()));
+  return handovers + ratio(std::max(0.0, unexplained), each);
+}
+
+// If nobody who uses the lock wants a CPU, its holder is waiting for something that we cannot see,
+// which may just be the next piece of work.
+bool holders_work(const Case& c, const WaitGroup& group) {
+  double wanted = 0;
+  for (const auto& [tid, use] : group.total.threads) {
+    const ThreadEvidence& thread = c.evidence.threads.at(tid);
+    wanted += thread.running + thread.queued + thread.throttled;
+  }
+  return wanted >=
+         limit::kWorkingHolderShare * std::min(group.total.all.asleep, c.evidence.seconds);
+}
+
+bool behaves_as_lock(const Case& c, const WaitGroup& group) {
+  if (group.is_lock()) return true;
+  if (group.key.call != Call::futex && group.key.call != Call::semaphore) return false;
+  // Waits that are refused, again and again, mean that the word changes hands at great speed.
+  const bool racing = c.per_second(group.total.refused) >= limit::kFrequentSleeps &&
+                      group.total.refused > group.total.all.sleeps;
+  return group.mutual() && (group.brisk(c.evidence) || racing);
+}
+
+int lock_level(const Case& c, const WaitGroup& group, double operations) {
+  const WaitUse& all = group.total.all;
+  const bool by_timeout = group.known != nullptr && group.known->waits_by_timeout;
+  if (by_timeout && all.asleep - all.handed_seconds > all.asleep / 2) return 5;
+  if (all.sleeps > 0 && all.sleeps >= limit::kSwitchingOperations * operations) return 4;
+  // Blind to atomics, we would count only the operations that make a call.
+  const bool calling = all.wakes > 0 && all.wakes >= limit::kCallingOperations * operations;
+  return calling && c.sees_instructions() ? 3 : 2;
+}
+
+void explain_lock(const Case& c, const WaitGroup& group, double operations, Finding& finding) {
+  const WaitUse& all = group.total.all;
+  if (finding.level == 5) {
+    finding.evidence.push_back(
+        fmt::format("Its waiters sleep {} times a second, mostly until a timeout forces the holder "
+                    "to let go.",
+                    human_count(c.per_second(all.sleeps))));
+    return;
+  }
+  if (operations == 0) return;
+  finding.operations_per_second = c.per_second(operations);
+  finding.evidence.push_back(
+      fmt::format("About {} operations a second, with {} sleeps and {} futex calls.",
+                  human_count(c.per_second(operations)), human_count(c.per_second(all.sleeps)),
+                  human_count(c.per_second(all.waits + all.wakes))));
+  if (finding.level == 4) {
+    finding.evidence.push_back(fmt::format("A thread runs for {} between sleeps.",
+                                           human_duration(group.run_between_sleeps(c.evidence))));
+  }
+}
+
+}  // namespace
+
+void detect_lock(Case& c) {
+  for (WaitGroup& group : c.groups) {
+    if (group.claimed) continue;
+    const WaitUse& all = group.total.all;
+    if (!behaves_as_lock(c, group) || !holders_work(c, group)) {
+      const bool lockable = group.key.call == Call::futex || group.key.call == Call::semaphore;
+      group.ambiguous = group.is_lock() || (lockable && all.handed > 0 && group.mutual());
+      continue;
+    }
+    const double operations = estimate_operations(c, group);
+    const int level = lock_level(c, group, operations);
+    Claim claim =
+        c.describe(group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock);
+    explain_lock(c, group, operations, claim.finding);
+    if (level == 4 && group.mutex_like() && claim.special_advice.empty()) {
+      claim.special_advice =
+          "The lock is held so much of the time that threads usually sleep for it. Move work out "
+          "of the section, split the lock, or take it once for a batch.";
+    }
+    c.take(group, claim);
+    claim.charge_sleeps(group);
+    c.take_companions(group, claim);
+    c.add(std::move(claim));
+  }
+}
+
+}  // namespace conclevel

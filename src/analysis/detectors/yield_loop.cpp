@@ -1,0 +1,48 @@
+// Threads wait by calling sched_yield. What each call pays depends on who else wants the CPU:
+// nobody (3), a thread that soon yields in turn (4), or one that keeps it for a time slice (5).
+#include "src/analysis/detectors/detectors.h"
+
+namespace conclevel {
+
+void detect_yield_loop(Case& c) {
+  for (WaitGroup& group : c.groups) {
+    if (group.key.call != Call::yield || group.total.all.waits == 0) continue;
+    const double yields = group.total.all.waits;
+    double switches = 0;
+    std::map<Pid, double> queued_by_yields;
+    double queued = 0;
+    for (const auto& [tid, use] : group.total.threads) {
+      const ThreadEvidence& thread = c.evidence.threads.at(tid);
+      const double own =
+          std::min(1.0, ratio(thread.yield_switches, thread.involuntary + thread.voluntary));
+      switches += thread.yield_switches;
+      queued += queued_by_yields[tid] = own * thread.queued;
+    }
+    const double yielding = group.total.all.samples * c.sample_seconds;
+    // A compute loop that yields out of politeness loses its slices too, but is not waiting: there
+    // no thread burns its own time in yields meanwhile.
+    const bool stalls = ratio(queued, switches) >= limit::kTimeSlice && queued >= yielding / 2 &&
+                        yielding >= limit::kMaterialShare * c.cpu;
+    const bool switching = switches >= limit::kSwitchingYields * yields;
+
+    Claim claim = c.describe(group,
+                             stalls      ? 5
+                             : switching ? 4
+                                         : 3,
+                             stalls ? Pattern::preempted_spin : Pattern::yield_loop);
+    c.take(group, claim);
+    auto& evidence = claim.finding.evidence;
+    evidence.push_back(fmt::format("{} yields a second; {} of them switch to another thread.",
+                                   human_count(c.per_second(yields)),
+                                   human_share(std::min(1.0, switches / yields))));
+    if (stalls) {
+      for (const auto& [tid, seconds] : queued_by_yields) claim.charges[tid].queued = seconds;
+      evidence.push_back(fmt::format("A thread that gives up its CPU is without one for {}.",
+                                     human_duration(queued / switches)));
+      if (auto rival = rival_sentence(c.evidence); !rival.empty()) evidence.push_back(rival);
+    }
+    c.add(std::move(claim));
+  }
+}
+
+}  // namespace conclevel

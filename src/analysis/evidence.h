@@ -1,0 +1,157 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "conclevel/model/snapshot.h"
+
+// Snapshots added up. Counts from the hooks' windows are already scaled to whole slices.
+namespace conclevel {
+
+inline double ratio(double part, double whole) {
+  return whole > 0 ? part / whole : 0;
+}
+
+struct ObjectKey {
+  Pid pid = 0;  // 0 for shared memory and System V semaphores, which belong to no one process
+  Call call = Call::none;
+  Address object = 0;
+
+  auto operator<=>(const ObjectKey&) const = default;
+};
+ObjectKey key_of(Pid pid, Call call, Address object);
+
+// By index into Evidence::stacks.
+using StackWeights = std::map<size_t, double>;
+
+// What one thread did with one object.
+struct WaitUse {
+  double samples = 0;  // in the kernel, in a call on it
+  double waits = 0;
+  double wakes = 0;
+  double sleeps = 0;
+  double asleep = 0;
+  double handed = 0;  // the sleeps that a traced thread ended
+  double handed_seconds = 0;
+  double woke = 0;  // other threads' sleeps that this one ended
+
+  WaitUse& operator+=(const WaitUse& other);
+};
+
+// Something that threads call the kernel about: a futex word, a descriptor, sched_yield.
+struct WaitObject {
+  std::map<Pid, WaitUse> threads;
+  WaitUse all;
+  double refused = 0;  // waits that returned EAGAIN, or took a kernel lock without sleeping
+  double empty_wakes = 0;
+  double woken = 0;
+  double holder_asleep = 0;
+  Call holder_call = Call::none;
+  // Unscaled, to judge how much was really seen.
+  double seen_events = 0;
+  double seen_waits = 0;
+  double seen_lock_values = 0;
+  std::set<FutexOp> wait_ops;
+  std::array<double, kWaitBuckets> histogram{};
+  double longest = 0;
+  Pid longest_tid = 0;
+  std::array<StackWeights, static_cast<size_t>(StackRole::count)> stacks;
+
+  const StackWeights& stacks_at(StackRole role) const {
+    return stacks.at(static_cast<size_t>(role));
+  }
+  WaitObject& operator+=(const WaitObject& other);
+};
+
+struct CellKey {
+  Pid tid = 0;
+  int offset = 0;
+  Access access = Access::none;
+  Address code = 0;
+
+  auto operator<=>(const CellKey&) const = default;
+};
+
+// One thread's samples at one instruction on one word.
+struct Cell {
+  double samples = 0;
+  double met = 0;       // those taken while another thread was on the line, one of the two writing
+  double met_word = 0;  // of those, on the same word
+  double stalled = 0;   // spin samples during which no thread of the loop was getting on
+  int size = 0;
+  std::map<int, double> cpus;
+  StackWeights stacks;
+};
+
+// A cache line. Atomics and wait loops whose address is unknown are filed under their code.
+struct LineKey {
+  Pid pid = 0;
+  Address line = 0;
+  Address code = 0;
+
+  auto operator<=>(const LineKey&) const = default;
+};
+using Line = std::map<CellKey, Cell>;
+
+struct ThreadEvidence {
+  Pid pid = 0;
+  std::string name;
+  double running = 0;
+  double queued = 0;
+  double throttled = 0;
+  double stopped = 0;
+  double unseen = 0;  // asleep, on something that no window caught
+  double voluntary = 0;
+  double involuntary = 0;
+  double yield_switches = 0;
+  double samples = 0;
+  double kernel_samples = 0;
+  double spin_samples = 0;
+  double atomic_samples = 0;
+  // At the end of the last slice.
+  ThreadState state = ThreadState::runnable;
+  std::optional<OpenWait> wait;
+  std::optional<size_t> wait_stack;
+};
+
+struct Evidence {
+  double start = 0;
+  double seconds = 0;
+  double call_window = 0;
+  double switch_window = 0;
+  double seconds_with_calls = 0;  // of the slices that had a call window
+  double ticks = 0;               // of the sampling timer, on each CPU
+  double samples = 0;
+  double undecoded = 0;
+  double own_cpu = 0;
+  double probe_cpu = 0;
+  bool calls_estimated = false;
+  bool narrow = false;
+
+  std::map<Pid, std::string> processes;
+  std::set<Pid> exited;
+  std::map<Pid, ThreadEvidence> threads;
+  std::map<ObjectKey, WaitObject> objects;
+  std::map<LineKey, Line> lines;
+  std::map<ObjectKey, Place> names;
+  std::vector<Stack> stacks;
+  std::map<Stack, size_t> stack_index;
+
+  double futex_waits = 0;
+  double futex_wakes = 0;
+  double yields = 0;
+  TaskEvents events;
+  std::map<Pid, double> preempted_by;
+  std::map<Pid, std::string> rival_names;
+  std::optional<Quota> quota;
+  std::set<std::string> runtimes;
+  std::set<std::string> notes;
+  Losses lost;
+  std::optional<HardwareCounters> counters;
+};
+
+// Adds these processes of a snapshot.
+void fold(Evidence& evidence, const Snapshot& snapshot, std::span<const ProcessSlice> processes);
+
+}  // namespace conclevel

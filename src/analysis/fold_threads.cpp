@@ -1,0 +1,167 @@
+// The kernel says exactly how long each thread slept and how often it switched. The switch window
+// says on what. This scales the second to the first.
+#include <algorithm>
+#include <unordered_map>
+
+#include "src/analysis/folding.h"
+
+namespace conclevel {
+namespace {
+
+// A window may stand for this many times its share of the slice. Beyond that it has missed most of
+// what the thread did, and the rest stays unexplained.
+constexpr double kMostStretch = 4;
+
+struct WindowView {
+  double sleeps = 0;
+  double asleep = 0;
+  double preemptions = 0;
+  // What each of those stands for.
+  double per_sleep = 1;
+  double per_second = 1;
+  double per_preemption = 1;
+};
+
+// A quota stops all of a group's CPUs at once, so each runnable thread loses about one CPU's share.
+double throttled_per_thread(const ProcessSlice& process, double seconds) {
+  if (!process.quota) return 0;
+  std::set<int> cpus;
+  for (const Sample& sample : process.samples) cpus.insert(sample.cpu);
+  const auto busy =
+      std::ranges::count_if(process.threads, [](const auto& row) { return row.running > 0; });
+  const auto width = std::max<size_t>(1, std::min<size_t>(cpus.size(), busy));
+  return std::min(seconds, process.quota->throttled / width);
+}
+
+// Gives the time that the thread was asleep.
+double fold_counters(ThreadEvidence& thread, const ThreadSlice& row, double throttled, bool slept) {
+  thread.name = row.name;
+  thread.running += row.running;
+  thread.voluntary += row.voluntary;
+  thread.involuntary += row.involuntary;
+  thread.state = row.state;
+  thread.wait = row.wait;
+  const double rest = std::max(0.0, row.alive - row.running - row.queued);
+  // Older kernels count throttled time as queue time, and newer ones as neither that nor sleep.
+  const double from_queue = std::min(throttled, row.queued);
+  thread.queued += row.queued - from_queue;
+  thread.throttled += from_queue + (slept ? 0 : std::min(throttled - from_queue, rest));
+  if (row.state == ThreadState::stopped) thread.stopped += rest;
+  // What remains of a thread that never slept was taken by the hypervisor or by interrupts.
+  return slept && row.state != ThreadState::stopped ? rest : 0;
+}
+
+void fold_open_wait(Folding& folding, const ProcessSlice& process, const ThreadSlice& row,
+                    double seconds) {
+  const OpenWait& wait = *row.wait;
+  WaitObject& object =
+      folding.use(key_of(process.pid, wait.call, wait.object), row.tid, {.asleep = seconds});
+  if (wait.call == Call::futex) {
+    ++object.seen_waits;
+    object.seen_lock_values += wait.value == 2;
+    object.wait_ops.insert(wait.op);
+  }
+  if (wait.age > object.longest) {
+    object.longest = wait.age;
+    object.longest_tid = row.tid;
+  }
+  const auto stack = folding.stack(process, wait.stack);
+  folding.evidence.threads[row.tid].wait_stack = stack;
+  if (stack) ++object.stacks.at(static_cast<size_t>(StackRole::sleep))[*stack];
+
+  const auto owner = std::ranges::find(process.threads, wait.owner, &ThreadSlice::tid);
+  if (wait.owner != 0 && owner != process.threads.end() && owner->wait &&
+      owner->wait->call != Call::futex) {
+    object.holder_asleep += std::min(seconds, owner->wait->age);
+    const bool for_data = owner->wait->call == Call::poll && owner->wait->object == 0;
+    object.holder_call = for_data ? Call::read : owner->wait->call;
+  }
+}
+
+void fold_sleep(Folding& folding, const ProcessSlice& process, const SleepTally& tally,
+                const WindowView& view) {
+  const ObjectKey key = key_of(process.pid, tally.call, tally.object);
+  const Pid tid = folding.thread(process, tally.tid);
+  const auto waker = folding.waker(process, tally.waker);
+  WaitUse use{.sleeps = view.per_sleep * tally.count, .asleep = view.per_second * tally.seconds};
+  if (waker) {
+    use.handed = use.sleeps;
+    use.handed_seconds = use.asleep;
+    folding.use(key, *waker, {.woke = use.sleeps});
+  }
+  WaitObject& object = folding.use(key, tid, use);
+  object.seen_events += tally.count;
+  if (tally.call == Call::futex) {
+    object.seen_waits += tally.count;
+    object.seen_lock_values += tally.lock_like;
+    object.wait_ops.insert(tally.op);
+  }
+  if (waker && tally.waker_asleep > 0) {
+    object.holder_asleep += view.per_second * tally.waker_asleep;
+    object.holder_call = tally.waker_call;
+  }
+  for (size_t bucket = 0; bucket < kWaitBuckets; ++bucket) {
+    object.histogram[bucket] += view.per_sleep * tally.histogram[bucket];
+  }
+  if (tally.longest > object.longest) {
+    object.longest = tally.longest;
+    object.longest_tid = tid;
+  }
+}
+
+}  // namespace
+
+void fold_threads(Folding& folding, const ProcessSlice& process) {
+  const Snapshot& snapshot = folding.snapshot;
+  Evidence& evidence = folding.evidence;
+  const bool continuous = snapshot.switch_window >= snapshot.seconds;
+  const double most = kMostStretch * ratio(snapshot.seconds, snapshot.switch_window);
+
+  std::unordered_map<Pid, WindowView> views;
+  for (const SleepTally& tally : process.sleeps) {
+    WindowView& view = views[folding.thread(process, tally.tid)];
+    view.sleeps += tally.count;
+    view.asleep += tally.seconds;
+  }
+  for (const SwitchTally& tally : process.switches) {
+    views[folding.thread(process, tally.tid)].preemptions += tally.count;
+  }
+
+  const double throttled = throttled_per_thread(process, snapshot.seconds);
+  for (const ThreadSlice& row : process.threads) {
+    ThreadEvidence& thread = evidence.threads[row.tid];
+    thread.pid = process.pid;
+    const auto found = views.find(row.tid);
+    WindowView unwatched;
+    WindowView& view = found == views.end() ? unwatched : found->second;
+    const bool slept =
+        row.voluntary > 0 || row.wait || view.sleeps > 0 || thread.state != ThreadState::runnable;
+    const double asleep = fold_counters(thread, row, throttled, slept);
+    if (row.wait && row.voluntary == 0 && view.sleeps == 0) {
+      fold_open_wait(folding, process, row, asleep);  // one sleep, from start to end
+      continue;
+    }
+    const double watched = view.asleep + (row.wait ? row.wait->watched : 0);
+    if (!continuous) {
+      view.per_second = std::min(most, ratio(asleep, watched));
+      view.per_sleep = std::clamp(ratio(row.voluntary, view.sleeps), 1.0, std::max(1.0, most));
+      view.per_preemption = std::min(most, ratio(row.involuntary, view.preemptions));
+    }
+    if (!continuous || snapshot.lost.sleeps > 0) {
+      thread.unseen += std::max(0.0, asleep - watched * view.per_second);
+    }
+    if (row.wait) fold_open_wait(folding, process, row, row.wait->watched * view.per_second);
+  }
+
+  for (const SleepTally& tally : process.sleeps) {
+    fold_sleep(folding, process, tally, views[folding.thread(process, tally.tid)]);
+  }
+  for (const SwitchTally& tally : process.switches) {
+    const Pid tid = folding.thread(process, tally.tid);
+    const double count = views[tid].per_preemption * tally.count;
+    if (tally.yielded) evidence.threads[tid].yield_switches += count;
+    if (evidence.rival_names.contains(tally.rival)) evidence.preempted_by[tally.rival] += count;
+  }
+}
+
+}  // namespace conclevel

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "src/analysis/evidence.h"
+
+// The steps of fold().
+namespace conclevel {
+
+// One snapshot on its way into the evidence.
+class Folding {
+ public:
+  Folding(Evidence& into, const Snapshot& from, std::span<const ProcessSlice> slices);
+
+  Evidence& evidence;
+  const Snapshot& snapshot;
+  std::span<const ProcessSlice> processes;
+
+  // The thread that an id counts for: one without a row was too short-lived for it.
+  Pid thread(const ProcessSlice& process, Pid tid);
+  // Empty unless the waker is one of the threads being folded.
+  std::optional<Pid> waker(const ProcessSlice& process, Pid tid) const;
+  std::optional<size_t> stack(const ProcessSlice& process, StackId id);
+  // Adds to a thread's use of an object, and to the object's total.
+  WaitObject& use(const ObjectKey& key, Pid tid, const WaitUse& more);
+
+ private:
+  std::unordered_set<Pid> tids_;
+  std::map<std::pair<const ProcessSlice*, StackId>, size_t> stack_ids_;
+};
+
+void fold_calls(Folding& folding, const ProcessSlice& process);
+void fold_threads(Folding& folding, const ProcessSlice& process);
+void fold_samples(Folding& folding);
+// Keeps the evidence within its memory bounds. The costliest objects survive.
+void prune(Evidence& evidence);
+
+}  // namespace conclevel

@@ -1,0 +1,49 @@
+#include "src/analysis/phases.h"
+
+#include "src/analysis/evidence.h"
+#include "src/analysis/thresholds.h"
+
+namespace conclevel {
+namespace {
+
+// After this many changes, the rest of a long trace is left out of the list.
+constexpr size_t kMostRuns = 1024;
+
+// Levels 0 and 1 are both healthy, and a program near the line between them crosses it by chance.
+bool alike(const Phase& one, const Phase& other) {
+  return one.state == other.state &&
+         (one.level == other.level || (one.level < 2 && other.level < 2));
+}
+
+void extend(std::vector<Phase>& phases, const Phase& next) {
+  if (phases.empty() || !alike(phases.back(), next)) return phases.push_back(next);
+  Phase& last = phases.back();
+  last.impact =
+      ratio(last.impact * last.seconds + next.impact * next.seconds, last.seconds + next.seconds);
+  last.seconds = next.start + next.seconds - last.start;
+}
+
+}  // namespace
+
+void PhaseLog::add(double start, const Report& stretch) {
+  const bool clear = stretch.state != State::inconclusive && stretch.confidence != Confidence::low;
+  if (!clear || runs_.size() >= kMostRuns) return;
+  // One long wait fills a short stretch; only the whole trace can show that it never ends.
+  const bool stalled = stretch.state == State::stuck;
+  extend(runs_, {.start = start,
+                 .seconds = stretch.seconds,
+                 .state = stalled ? State::classified : stretch.state,
+                 .level = stalled ? 5 : stretch.level,
+                 .impact = stretch.impact.value_or(0),
+                 .culprit = stretch.level >= 2 ? stretch.summary : ""});
+}
+
+std::vector<Phase> PhaseLog::phases() const {
+  std::vector<Phase> lasting;
+  for (const Phase& run : runs_) {
+    if (run.seconds >= limit::kShortestPhase) extend(lasting, run);
+  }
+  return lasting.size() > 1 ? lasting : std::vector<Phase>{};
+}
+
+}  // namespace conclevel

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "conclevel/model/report.h"
+
+namespace conclevel {
+
+// Joins the verdicts on short, successive stretches into phases.
+class PhaseLog {
+ public:
+  void add(double start, const Report& stretch);
+  // Empty unless the behaviour changed.
+  std::vector<Phase> phases() const;
+
+ private:
+  std::vector<Phase> runs_;
+};
+
+}  // namespace conclevel

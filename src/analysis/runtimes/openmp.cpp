@@ -1,0 +1,14 @@
+#include "src/analysis/runtimes/runtimes.h"
+
+namespace conclevel {
+
+// Threads spin at a barrier for milliseconds before they sleep. The runtime spins less when its own
+// threads outnumber the CPUs, but knows nothing of other processes.
+Runtime openmp_runtime() {
+  return {.name = "openmp",
+          .spin_advice =
+              "Set OMP_WAIT_POLICY=passive, or lower OMP_NUM_THREADS so that all the "
+              "processes together have no more threads than CPUs."};
+}
+
+}  // namespace conclevel

@@ -1,0 +1,52 @@
+#include "src/analysis/runtimes/runtimes.h"
+
+#include <algorithm>
+
+namespace conclevel {
+namespace {
+
+// Further out, a lock's function is only somebody's caller.
+constexpr size_t kInnermostFrames = 10;
+
+bool waits_for(const KnownLock& lock, const Stack& stack) {
+  const auto inner = std::span(stack).first(std::min(stack.size(), kInnermostFrames));
+  return std::ranges::any_of(inner, [&](const Frame& frame) {
+    return std::ranges::any_of(lock.functions, [&](std::string_view part) {
+      return frame.function.find(part) != std::string::npos;
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<const Runtime*> runtimes_of(const Evidence& evidence) {
+  // The more specific first: most of them are built on glibc's locks.
+  static const std::array kRuntimes{cpython_runtime(), go_runtime(),   jvm_runtime(),
+                                    openmp_runtime(),  rust_runtime(), postgres_runtime(),
+                                    glibc_runtime()};
+  std::vector<const Runtime*> used;
+  for (const Runtime& runtime : kRuntimes) {
+    if (runtime.name.empty() || evidence.runtimes.contains(std::string(runtime.name))) {
+      used.push_back(&runtime);
+    }
+  }
+  return used;
+}
+
+const KnownLock* known_lock(const Evidence& evidence, const StackWeights& stacks,
+                            std::string_view name) {
+  if (stacks.empty() && name.empty()) return nullptr;
+  for (const Runtime* runtime : runtimes_of(evidence)) {
+    for (const KnownLock& lock : runtime->locks) {
+      if (!lock.symbol.empty() && name.starts_with(lock.symbol)) return &lock;
+      double votes = 0;
+      for (const auto& [stack, weight] : stacks) {
+        votes += waits_for(lock, evidence.stacks[stack]) ? weight : -weight;
+      }
+      if (votes > 0) return &lock;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace conclevel
