@@ -221,13 +221,12 @@ inline constexpr auto kFields<Snapshot> = std::tuple{
 
 template <>
 inline constexpr auto kFields<TraceInfo> = std::tuple{
-    field("version", &TraceInfo::version),     field("host", &TraceInfo::host),
-    field("kernel", &TraceInfo::kernel),       field("started", &TraceInfo::started, kUnixTime),
-    field("cpus", &TraceInfo::cpus),           field("emulated", &TraceInfo::emulated),
-    field("exact", &TraceInfo::exact),         field("from_exec", &TraceInfo::from_exec),
-    field("combined", &TraceInfo::combined),   field("pid", &TraceInfo::pid),
-    field("costs", &TraceInfo::costs),         field("notes", &TraceInfo::notes),
-    field("from_exec", &TraceInfo::from_exec),
+    field("version", &TraceInfo::version),   field("host", &TraceInfo::host),
+    field("kernel", &TraceInfo::kernel),     field("started", &TraceInfo::started, kUnixTime),
+    field("cpus", &TraceInfo::cpus),         field("emulated", &TraceInfo::emulated),
+    field("exact", &TraceInfo::exact),       field("from_exec", &TraceInfo::from_exec),
+    field("combined", &TraceInfo::combined), field("pid", &TraceInfo::pid),
+    field("costs", &TraceInfo::costs),       field("notes", &TraceInfo::notes),
 };
 
 }  // namespace conclevel::store
