@@ -31,7 +31,7 @@ ARCHITECTURES = {
     ),
     "arm64": Architecture(
         "aarch64-linux-gnu",
-        "qemu-system-aarch64 -machine virt,gic-version=3 -cpu neoverse-n1",
+        "qemu-system-aarch64 -machine virt,gic-version=3 -cpu max,pauth=off,sve=off",
         "console=ttyAMA0",
     ),
 }
