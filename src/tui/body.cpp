@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "conclevel/view/sections.h"
+#include "conclevel/view/words.h"
+
 namespace conclevel::tui {
 namespace {
 
@@ -23,6 +26,16 @@ Body body_of(const Session& session) {
   if (session.page == Page::threads) return threads_body(session, *session.process);
   if (session.page == Page::history) return history_body(session, *session.process);
   return summary_body(session, *session.process);
+}
+
+view::Lines steady_verdict(const Report& report, const Style& style) {
+  view::Lines lines{
+      view::verdict_title(report, style).add(view::shorten_names(report.summary), view::kBold),
+      view::impact_line(report, style), view::Line(style)};
+  if (report.longest_stall)
+    lines.back().add("Longest stall: " + view::stall_words(*report.longest_stall));
+  for (view::Line& line : lines) line.clip(style.width);
+  return lines;
 }
 
 Style pane_style(const Style& screen) {

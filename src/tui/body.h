@@ -43,6 +43,9 @@ Body history_body(const Session& session, const ProcessView& process);
 Body finding_body(const Session& session, const Finding& finding);
 Body help_body(const Session& session);
 
+// The verdict in three lines, cut and not wrapped, so that nothing below it moves at a refresh.
+view::Lines steady_verdict(const Report& report, const Style& style);
+
 // Prose is set in panes: two side by side on a wide screen, else one below the other.
 Style pane_style(const Style& screen);
 view::Lines panes(view::Lines first, const view::Lines& second, const Style& screen);

@@ -15,10 +15,7 @@ using namespace view;
 Body tabbed_body(const Session& session, const Report& report) {
   const Style& style = session.style;
   Body body;
-  body.head = verdict_section(report, style);
-  // The stall comes and goes; its line stays, so that nothing below it moves.
-  if (body.head.size() < 3) body.head.emplace_back(style);
-  for (Line& line : body.head) line.clip(style.width);
+  body.head = steady_verdict(report, style);
 
   const std::array<std::pair<Page, std::string>, 3> tabs{{
       {Page::summary, fmt::format(" Findings ({}) ", report.findings.size())},

@@ -29,7 +29,7 @@ Line preview_rule(const Report& report, const Style& style) {
 
 Lines preview(const Report& report, const Style& screen) {
   const Style style = pane_style(screen);
-  Lines verdict = verdict_section(report, style);
+  Lines verdict = steady_verdict(report, style);
   add_section(verdict, "Where thread time went", time_chart(report, style), style);
   Lines culprit;
   if (!report.findings.empty() && report.level != 0) {

@@ -75,13 +75,13 @@ Line culprit_cell(const ProcessView& process, const Style& style) {
   Line line(style, process.exited ? "(exited) " : "", kDim);
   if (const Finding* finding = culprit_of(process.report)) {
     line.add(name_of(finding->pattern), {level_hue(finding->level)});
-    line.add(" " + finding->object.name);
+    line.add(" " + shorten_names(finding->object.name));
   }
   return line;
 }
 
 std::string first_site(const Finding& finding) {
-  return finding.sites.empty() ? "" : describe(finding.sites.front());
+  return finding.sites.empty() ? "" : brief(finding.sites.front());
 }
 
 using P = const ProcessView&;
@@ -154,7 +154,7 @@ constexpr Column<Finding> kFindingColumns[]{
        return SortKey{0, std::string(name_of(f.pattern))};
      }},
     {{"OBJECT", Heading::text, 18, 34, 0, "the lock, cache line or hand-off"},
-     [](F f, S s) { return Line(s, f.object.name, kBold); },
+     [](F f, S s) { return Line(s, shorten_names(f.object.name), kBold); },
      [](F f) {
        return SortKey{0, f.object.name};
      }},

@@ -39,7 +39,7 @@ Lines change_lines(const Report& before, const Report& after, const Style& style
 Lines diff_entry(const Finding& finding, const char* mark, const Style& style) {
   Lines lines = finding_heading(finding, Line(style, mark), style);
   if (!finding.sites.empty()) {
-    append(lines, wrap(style, Line(style, "    in ", kDim), describe(finding.sites.front())));
+    append(lines, wrap(style, Line(style, "    in ", kDim), brief(finding.sites.front())));
   }
   return lines;
 }

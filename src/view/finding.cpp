@@ -28,7 +28,7 @@ class Facts {
 
   void add_sites(std::string_view label, const std::vector<Frame>& sites) {
     for (size_t i = 0; i < std::min(sites.size(), limit_); ++i) {
-      add(i == 0 ? label : "", describe(sites[i]), i == 0 ? kBold : Ink{});
+      add(i == 0 ? label : "", brief(sites[i]), i == 0 ? kBold : Ink{});
     }
   }
 
@@ -89,7 +89,7 @@ std::vector<std::string> cycle_words(const std::vector<CycleStep>& cycle) {
   for (const CycleStep& step : cycle) {
     steps.push_back(fmt::format("{} ({}) waits for {}, held by {}{}", step.tid, step.thread,
                                 step.lock.name, step.holder,
-                                is_known(step.site) ? ", in " + describe(step.site) : ""));
+                                is_known(step.site) ? ", in " + brief(step.site) : ""));
   }
   return steps;
 }
@@ -101,7 +101,7 @@ std::vector<std::string> line_map_words(const std::vector<LineUse>& uses) {
     rows.push_back(
         fmt::format("+{:<2} {} {} {}{}, {}", use.offset, use.tid, use.writes ? "writes" : "reads",
                     use.member.empty() ? counted(use.size, "byte") : use.member,
-                    is_known(use.site) ? " in " + describe(use.site) : "", human_share(use.share)));
+                    is_known(use.site) ? " in " + brief(use.site) : "", human_share(use.share)));
   }
   return rows;
 }
@@ -112,7 +112,7 @@ Lines finding_heading(const Finding& finding, const Line& lead, const Style& sty
   Line start = lead;
   start.add(fmt::format("Level {}", finding.level), {level_hue(finding.level), true});
   start.add(fmt::format(", {}: ", human_share(finding.share)));
-  return wrap(style, start, title_of(finding), kBold);
+  return headline(start, title_of(finding), style);
 }
 
 Lines finding_facts(const Finding& finding, size_t limit, const Style& style) {
@@ -122,11 +122,15 @@ Lines finding_facts(const Finding& finding, size_t limit, const Style& style) {
   facts.add_list("cycle", cycle_words(finding.cycle), 4 * limit);
   facts.add_sites("handed over in", finding.holder_sites);
   facts.add_sites("holder sleeps", finding.blocking_sites);
-  if (finding.cycle.empty()) facts.add("held by", thread_list(finding.holders, 2 * limit));
-  facts.add("object", object_words(finding));
+  // A lock that all its users take in turn has no holder worth naming.
+  if (finding.cycle.empty() &&
+      (finding.holders.size() == 1 || finding.holders.size() != finding.threads.size())) {
+    facts.add("held by", thread_list(finding.holders, 2 * limit));
+  }
+  facts.add(finding.object.address ? "object" : "used by", object_words(finding));
   facts.add_list("cache line", line_map_words(finding.line_map), 2 * limit);
   if (finding.waits) {
-    facts.add("waits", wait_words(*finding.waits));
+    if (finding.waits->waits >= 0.5) facts.add("waits", wait_words(*finding.waits));
     facts.add("sleeps", sleep_words(*finding.waits));
   }
   facts.add("evidence", join({join(finding.evidence, " "),

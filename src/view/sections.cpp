@@ -9,14 +9,6 @@
 namespace conclevel::view {
 namespace {
 
-Lines stall_lines(const Stall& stall, const Style& style) {
-  std::string text =
-      fmt::format("Longest stall: {} on {}", human_duration(stall.seconds), stall.object.name);
-  if (stall.site) text += " in " + describe(*stall.site);
-  if (stall.tid != 0) text += fmt::format(", thread {}", stall.tid);
-  return wrap(style, Line(style), text + ".");
-}
-
 Line level_counts(const Overview& overview, const Style& style) {
   std::array<int, kLevels> at_level{};
   const auto in_state = [&](State state) {
@@ -55,6 +47,11 @@ void add_section(Lines& lines, std::string_view heading, const Lines& body, cons
   append(lines, body);
 }
 
+Lines headline(const Line& lead, const std::string& text, const Style& style) {
+  const bool fits = lead.width() + Line(style, text).width() <= style.width;
+  return wrap(style, lead, fits ? text : shorten_names(text), kBold);
+}
+
 Lines bullets(const std::vector<std::string>& sentences, const Style& style) {
   Lines lines;
   for (const std::string& sentence : sentences) {
@@ -69,42 +66,35 @@ Lines indented(const Lines& lines, int by, const Style& style) {
   return moved;
 }
 
-Lines verdict_section(const Report& report, const Style& style) {
+Line verdict_title(const Report& report, const Style& style) {
   const Hue hue = hue_of(report.state, report.level);
   Line title(style, state_title(report.state, report.level),
              {hue == Hue::dim ? Hue::plain : hue, true});
-  Lines lines = wrap(style, title.add(report.summary.empty() ? "" : ": "), report.summary, kBold);
+  return title.add(report.summary.empty() ? "" : ": ");
+}
 
+Line impact_line(const Report& report, const Style& style) {
   Line line(style);
   if (report.impact) {
     line.add("Impact ").add(human_share(*report.impact), kBold).add(" of active thread time. ");
   }
-  line.add("Confidence ").add(name_of(report.confidence), kBold).add(".");
-  lines.push_back(line);
-  if (report.longest_stall) append(lines, stall_lines(*report.longest_stall, style));
-  return lines;
+  return line.add("Confidence ").add(name_of(report.confidence), kBold).add(".");
+}
+
+std::string stall_words(const Stall& stall) {
+  return fmt::format("{} on {}{}", human_duration(stall.seconds), shorten_names(stall.object.name),
+                     stall.site ? " in " + brief(*stall.site) : "");
 }
 
 Lines events_section(const Report& report, const Style& style) {
   std::vector<std::string> parts;
   for (const EventKind& kind : event_kinds()) {
     const EventCount& count = report.events.*kind.count;
-    if (count.total.value_or(0) < 0.5) continue;
-    std::string words = kind.words;
-    const std::string figure = human_count(*count.total);
-    if (figure == "1") words.resize(words.size() - (words.ends_with("ches") ? 2 : 1));
-    parts.push_back(fmt::format("{}{} {}", count.estimated ? "~" : "", figure, words));
+    if (kind.noun == nullptr || count.total.value_or(0) < 0.5) continue;
+    parts.push_back(counted(count.total.value_or(0), kind.noun));
   }
-  std::string text;
-  if (!parts.empty()) {
-    text = fmt::format("In {}: {}.", human_duration(report.seconds), join(parts, ", "));
-  }
-  if (report.kernel_share) {
-    text = join({text, fmt::format("The kernel took {} of {} of CPU time.",
-                                   human_share(*report.kernel_share), human_duration(report.cpu))},
-                " ");
-  }
-  return text.empty() ? Lines{} : bullets({text}, style);
+  if (parts.empty()) return {};
+  return bullets({fmt::format("In all: {}.", join(parts, ", "))}, style);
 }
 
 Lines phases_section(const Report& report, const Style& style) {

@@ -34,7 +34,7 @@ Lines findings_section(const Report& report, const Style& style) {
       const Style narrower{style.width - 1, style.colour, style.unicode};
       append(lines, indented(finding_facts(finding, kSitesShown, narrower), 1, style));
     } else if (!finding.sites.empty()) {
-      append(lines, wrap(style, Line(style, "   in ", kDim), describe(finding.sites.front())));
+      append(lines, wrap(style, Line(style, "   in ", kDim), brief(finding.sites.front())));
     }
   }
   if (report.findings.size() > shown) {
@@ -72,16 +72,22 @@ Lines provenance(const Report& report, const Style& style) {
       fmt::format("Traced {} (pid {}{}) for {}", report.comm, report.pid,
                   report.pids.size() > 1 ? fmt::format(" and {} more", report.pids.size() - 1) : "",
                   human_duration(report.seconds));
-  text += fmt::format(", at a cost of about {:.1f}% of its CPUs. ", 100 * report.overhead.share);
-  text +=
+  text += fmt::format(", using {:.1f}% of all CPU time.", 100 * report.overhead.share);
+  const std::string costs =
       report.calibrated.empty()
           ? "Operation costs are built in; `conclevel calibrate` measures this machine's."
           : fmt::format("Operation costs were calibrated on {}.", report.calibrated.substr(0, 10));
-  return wrap(style, Line(style), text, kDim);
+  Lines lines = wrap(style, Line(style), text, kDim);
+  append(lines, wrap(style, Line(style), costs, kDim));
+  return lines;
 }
 
 Lines report_lines(const Report& report, const Style& style) {
-  Lines lines = verdict_section(report, style);
+  Lines lines = headline(verdict_title(report, style), report.summary, style);
+  lines.push_back(impact_line(report, style));
+  if (report.longest_stall) {
+    append(lines, wrap(style, Line(style, "Longest stall: "), stall_words(*report.longest_stall)));
+  }
   add_section(lines,
               report.impact ? "Where thread time went (shares are of active time)"
                             : "Where thread time went",

@@ -20,15 +20,15 @@ constexpr std::array<LossKind, 6> kLossKinds{{
 }};
 
 constexpr std::array<EventKind, 9> kEventKinds{{
-    {"futex_waits", "futex waits", &Events::futex_waits},
-    {"futex_wakes", "futex wakes", &Events::futex_wakes},
-    {"yields", "yields", &Events::yields},
-    {"voluntary_switches", "voluntary switches", &Events::voluntary_switches},
-    {"involuntary_switches", "involuntary switches", &Events::involuntary_switches},
-    {"forks", "forks", &Events::forks},
-    {"exits", "exits", &Events::exits},
-    {"execs", "execs", &Events::execs},
-    {"renames", "renames", &Events::renames},
+    {"futex_waits", nullptr, &Events::futex_waits},
+    {"futex_wakes", nullptr, &Events::futex_wakes},
+    {"yields", nullptr, &Events::yields},
+    {"voluntary_switches", nullptr, &Events::voluntary_switches},
+    {"involuntary_switches", nullptr, &Events::involuntary_switches},
+    {"forks", "fork", &Events::forks},
+    {"exits", "exit", &Events::exits},
+    {"execs", "exec", &Events::execs},
+    {"renames", "rename", &Events::renames},
 }};
 
 int level_of_use(Use use) {
@@ -104,7 +104,34 @@ std::string state_title(State state, std::optional<int> level) {
 }
 
 std::string title_of(const Finding& finding) {
-  return fmt::format("{} on {}", describe(finding.pattern), finding.object.name);
+  const std::string_view pattern = describe(finding.pattern);
+  // The objects of these two are actions, which nothing can be "on".
+  if (finding.pattern == Pattern::yield_loop || finding.pattern == Pattern::thread_churn) {
+    return fmt::format("{} ({})", pattern, finding.object.name);
+  }
+  return fmt::format("{} on {}", pattern, finding.object.name);
+}
+
+std::string shorten_names(std::string_view text) {
+  constexpr std::string_view kNameBytes =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_:{}~";
+  std::string result;
+  while (!text.empty()) {
+    const size_t length = std::clamp<size_t>(text.find_first_not_of(kNameBytes), 1, text.size());
+    std::string_view name = text.substr(0, length);
+    text.remove_prefix(length);
+    // What begins with "::" continues a name, after its template arguments.
+    if (const size_t last = name.rfind("::"); last != name.npos && !name.starts_with("::")) {
+      if (const size_t cut = name.rfind("::", last - 1); cut != name.npos)
+        name.remove_prefix(cut + 2);
+    }
+    result += name;
+  }
+  return result;
+}
+
+std::string brief(const Frame& frame) {
+  return shorten_names(describe(frame));
 }
 
 std::string rfc3339(double unix_time) {

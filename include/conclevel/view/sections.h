@@ -9,11 +9,15 @@ namespace conclevel::view {
 
 // Appends an empty line, the heading and the body, unless the body is empty.
 void add_section(Lines& lines, std::string_view heading, const Lines& body, const Style& style);
+// Bold text after `lead`. Its names are shortened if it does not fit on the line.
+Lines headline(const Line& lead, const std::string& text, const Style& style);
 Lines bullets(const std::vector<std::string>& sentences, const Style& style);
 Lines indented(const Lines& lines, int by, const Style& style);
 
-// The verdict, its impact and confidence, and the longest stall.
-Lines verdict_section(const Report& report, const Style& style);
+Line verdict_title(const Report& report, const Style& style);  // what the summary follows
+Line impact_line(const Report& report, const Style& style);
+std::string stall_words(const Stall& stall);
+// Forks, exits, execs and renames.
 Lines events_section(const Report& report, const Style& style);
 Lines phases_section(const Report& report, const Style& style);
 Lines counters_section(const Report& report, const Style& style);

@@ -20,6 +20,9 @@ std::string state_title(State state, std::optional<int> level);  // "Level 4 (co
 std::string title_of(const Finding& finding);                    // "lock convoy on queue_lock"
 std::string rfc3339(double unix_time);                           // in UTC
 std::string local_time(double unix_time, const char* format);
+// Cuts each qualified name to its last two parts: "Queue::push" for "shop::detail::Queue::push".
+std::string shorten_names(std::string_view text);
+std::string brief(const Frame& frame);  // describe(), shortened
 // Leaves out the empty parts.
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
@@ -33,7 +36,7 @@ std::string describe_losses(const Losses& lost);  // empty if there were none
 
 struct EventKind {
   const char* key;
-  const char* words;
+  const char* noun;  // null for those that the text leaves to the evidence
   EventCount Events::*count;
 };
 std::span<const EventKind> event_kinds();

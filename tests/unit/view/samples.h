@@ -84,6 +84,7 @@ inline Report convoy_report(Pid pid = 100, const std::string& comm = "shop") {
   report.events.futex_waits = {144000.4, true};
   report.events.voluntary_switches = {143000, false};
   report.events.forks = {0, false};
+  report.events.exits = {1, false};
   report.findings = {convoy_finding(), sharing_finding()};
   for (Pid tid = 101; tid < 153; ++tid) {
     ThreadRow thread{pid, tid, "pool"};

@@ -6,6 +6,7 @@
 #include "conclevel/view/diff.h"
 #include "conclevel/view/escape.h"
 #include "conclevel/view/line.h"
+#include "conclevel/view/words.h"
 #include "tests/support/catch.h"
 #include "tests/support/files.h"
 #include "tests/unit/view/samples.h"
@@ -47,6 +48,13 @@ TEST_CASE("wide characters take two columns and are never cut in half") {
   CHECK(view::Line(Style{}, "abcdefg").fit(4).text() == "abc~");
 }
 
+TEST_CASE("qualified names keep their last two parts") {
+  CHECK(view::shorten_names("in a::b::Queue::push (q.h:3)") == "in Queue::push (q.h:3)");
+  CHECK(view::shorten_names("a::b::Map<c::d::Key>::Node::get") == "b::Map<d::Key>::Node::get");
+  CHECK(view::shorten_names("a::main::{lambda}") == "main::{lambda}");
+  CHECK(view::shorten_names("sync.(*Mutex).Lock ::") == "sync.(*Mutex).Lock ::");
+}
+
 TEST_CASE("the verdict is the first line") {
   CHECK(first_line(to_text(convoy_report(), {})) ==
         "Level 4 (context switch): lock convoy on queue_lock");
@@ -69,8 +77,8 @@ TEST_CASE("a report names the culprit, both sides of it and the way down") {
        {"Impact 79% of active thread time. Confidence high.\nLongest stall: 3.0 ms on queue_lock",
         "enqueue (orders.cpp:88)", "handed over in enqueue (orders.cpp:97)",
         "p50 12 us, p99 80 us, max 3.0 ms", "way down to 2", "101 writes stats.hits",
-        "102 reads stats.misses", "~144k futex waits, 143k voluntary", "50 idle threads",
-        "4.3 s   71%", "1.2%", "built in"}) {
+        "102 reads stats.misses", "In all: 1 exit.", "50 idle threads", "4.3 s   71%", "1.2%",
+        "built in"}) {
     CAPTURE(text, part);
     CHECK(contains(text, part));
   }
