@@ -94,6 +94,9 @@ Grammar::Words Grammar::operands_of(const Words& words) {
     parser_->parse(reversed);
   } catch (const CLI::CallForHelp&) {
     throw HelpRequested{parser_->help()};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string text = error.what();  // "--duration: 1 required SECONDS missing"
+    reject(text.ends_with("missing") ? text.substr(0, text.find(':')) + " needs a value" : text);
   } catch (const CLI::ParseError& error) {
     reject(error.what());
   }

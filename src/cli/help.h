@@ -42,21 +42,22 @@ Examples:
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 above --max-level.
 )";
 
-constexpr CommandHelp kAttachHelp{"attach", "Trace a running process, and report its level.",
-                                  R"(Usage: conclevel [attach] PID [OPTIONS]
+constexpr CommandHelp kAttachHelp{
+    "attach", "Trace a running process, and report its level.",
+    R"(Usage: conclevel [attach] PID [OPTIONS]
        conclevel attach --cgroup DIR [OPTIONS]
 )",
-                                  R"(
-Ctrl-C, or the exit of the process, ends the trace early with the report so far.
+    R"(Ctrl-C, or the exit of the process, ends the trace early with the report so far.
 
 Examples:
   sudo conclevel 1234 -d 10 --json -o report.json
   sudo conclevel 1234 --children --record before.rec
   sudo conclevel attach --cgroup /sys/fs/cgroup/system.slice/redis.service)"};
 
-constexpr CommandHelp kRunHelp{"run", "Trace a command and its children, from exec to exit.",
-                               "Usage: conclevel run [OPTIONS] -- COMMAND...\n", R"(
-The report goes to standard error. A command's failure is passed on as the exit
+constexpr CommandHelp kRunHelp{
+    "run", "Trace a command and its children, from exec to exit.",
+    "Usage: conclevel run [OPTIONS] -- COMMAND...\n",
+    R"(The report goes to standard error. A command's failure is passed on as the exit
 status, or as 1 under --max-level. Under sudo the command runs as you.
 
 Examples:
@@ -64,8 +65,8 @@ Examples:
   sudo conclevel run --max-level 2 --json -o report.json -- make check)"};
 
 constexpr CommandHelp kTopHelp{"top", "Rank processes by what concurrency costs them.",
-                               "Usage: conclevel top [OPTIONS]\n", R"(
-Press h for the keys, and q to quit.
+                               "Usage: conclevel top [OPTIONS]\n",
+                               R"(Press h for the keys, and q to quit.
 
 Examples:
   sudo conclevel top
@@ -73,9 +74,10 @@ Examples:
   sudo conclevel top -b --record night.rec --when-level 4 > /dev/null
   conclevel top --replay night.rec)"};
 
-constexpr CommandHelp kReportHelp{"report", "Report on a recording. It needs no privileges.",
-                                  "Usage: conclevel report FILE [OPTIONS]\n", R"(
-For a recording of top, the default is the process that lost the most time.
+constexpr CommandHelp kReportHelp{
+    "report", "Report on a recording. It needs no privileges.",
+    "Usage: conclevel report FILE [OPTIONS]\n",
+    R"(For a recording of top, the default is the process that lost the most time.
 
 Examples:
   conclevel report before.rec
@@ -83,14 +85,13 @@ Examples:
   conclevel report night.rec -p 1234 --json)"};
 
 constexpr CommandHelp kDiffHelp{"diff", "Show what changed between two recordings.",
-                                "Usage: conclevel diff BEFORE AFTER [OPTIONS]\n", R"(
-Examples:
+                                "Usage: conclevel diff BEFORE AFTER [OPTIONS]\n", R"(Examples:
   conclevel diff before.rec after.rec)"};
 
 constexpr CommandHelp kCalibrateHelp{
     "calibrate", "Trace the reference workloads, and save this machine's costs.",
-    "Usage: conclevel calibrate [OPTIONS]\n", R"(
-A case is named WORKLOAD:alone, WORKLOAD:fits or WORKLOAD:over, after its number
+    "Usage: conclevel calibrate [OPTIONS]\n",
+    R"(A case is named WORKLOAD:alone, WORKLOAD:fits or WORKLOAD:over, after its number
 of threads. It exits with 1 if a counter workload gets the wrong level.
 
 Examples:
@@ -98,8 +99,8 @@ Examples:
   sudo conclevel calibrate --no-save --only ticket,always-wake:alone)"};
 
 constexpr CommandHelp kDoctorHelp{"doctor", "Check that this kernel and this user can trace.",
-                                  "Usage: conclevel doctor [OPTIONS]\n", R"(
-It exits with 1 if they cannot.
+                                  "Usage: conclevel doctor [OPTIONS]\n",
+                                  R"(It exits with 1 if they cannot.
 
 Examples:
   sudo conclevel doctor)"};

@@ -51,7 +51,9 @@ Lines case_rows(const Result& result, const Style& style) {
            wrong ? kWrong : view::Ink{level ? view::level_hue(*level) : view::Hue::plain});
   line.add(fmt::format("{:>11}{:>10}{:>12}", ns_text(result.measurement.ns_per_op),
                        ratio_text(result.calls_per_op()), ratio_text(result.switches_per_op())));
-  return {line};
+  Lines lines{line};
+  if (wrong) view::append(lines, view::wrap(style, {style, "  saw: "}, result.report->summary));
+  return lines;
 }
 
 Lines ladder_chart(const std::vector<Rung>& ladder, const Style& style) {
@@ -118,6 +120,7 @@ Json case_json(const Result& result) {
           {"match", or_null(result.matches())},
           {"level", report ? or_null(report->level) : Json()},
           {"confidence", report ? Json(name_of(report->confidence)) : Json()},
+          {"summary", report ? text_or_null(report->summary) : Json()},
           {"ns_per_op", or_null(result.measurement.ns_per_op)},
           {"calls_per_op", or_null(result.calls_per_op())},
           {"switches_per_op", or_null(result.switches_per_op())},
