@@ -55,7 +55,13 @@ std::vector<const Row*> arrange_by(std::span<const view::Column<Row>> columns,
 
 std::vector<const ProcessView*> arrange(const std::vector<ProcessView>& rows,
                                         const Cursor& cursor) {
-  return arrange_by(view::process_columns(), rows, cursor);
+  auto order = arrange_by(view::process_columns(), rows, cursor);
+  // Short commands that end without a verdict would crowd out the living.
+  std::erase_if(order, [&](const ProcessView* process) {
+    const bool faded = process->exited && !process->report.impact;
+    return faded && rows.size() > 1 && id_of(*process) != cursor.id;
+  });
+  return order;
 }
 
 std::vector<const Finding*> arrange(const std::vector<Finding>& rows, const Cursor& cursor) {

@@ -74,8 +74,14 @@ const Finding* culprit_of(const Report& report) {
 Line culprit_cell(const ProcessView& process, const Style& style) {
   Line line(style, process.exited ? "(exited) " : "", kDim);
   if (const Finding* finding = culprit_of(process.report)) {
-    line.add(name_of(finding->pattern), {level_hue(finding->level)});
-    line.add(" " + shorten_names(finding->object.name));
+    const Ink ink{level_hue(finding->level)};
+    const Line object(style, shorten_names(finding->object.name));
+    const Line pattern = Line(style, name_of(finding->pattern), ink).add(" ");
+    // In a narrow column the object's name is worth more than the pattern.
+    const bool room =
+        style.width >= 32 || line.width() + pattern.width() + object.width() <= style.width;
+    if (room) line.add(pattern);
+    line.add(object);
   }
   return line;
 }
@@ -153,7 +159,7 @@ constexpr Column<Finding> kFindingColumns[]{
      [](F f) {
        return SortKey{0, std::string(name_of(f.pattern))};
      }},
-    {{"OBJECT", Heading::text, 18, 34, 0, "the lock, cache line or hand-off"},
+    {{"OBJECT", Heading::text, 21, 34, 0, "the lock, cache line or hand-off"},
      [](F f, S s) { return Line(s, shorten_names(f.object.name), kBold); },
      [](F f) {
        return SortKey{0, f.object.name};
@@ -162,9 +168,7 @@ constexpr Column<Finding> kFindingColumns[]{
      [](F f, S s) {
        // The source line is worth more than the function's name.
        Line line(s, first_site(f));
-       if (line.width() <= s.width || f.sites.front().file.empty()) return line;
-       const Frame& site = f.sites.front();
-       return Line(s, fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), site.line));
+       return line.width() <= s.width ? line : Line(s, location(f.sites.front()));
      },
      [](F f) {
        return SortKey{0, first_site(f)};

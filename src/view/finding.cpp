@@ -147,13 +147,22 @@ Lines stacks_section(const std::vector<WeightedStack>& stacks, const Style& styl
   for (const WeightedStack& stack : stacks) {
     if (!lines.empty()) lines.emplace_back(style);
     const Frame* own = own_frame(stack.frames);
-    for (const Frame& frame : stack.frames) {
-      const bool first = &frame == &stack.frames.front();
-      const Line lead(style, fmt::format("{:>6}  ", first ? human_share(stack.share) : ""));
-      append(lines, wrap(style, lead, describe(frame),
-                         &frame == own   ? kBold
-                         : frame.library ? kDim
-                                         : Ink{}));
+    for (auto frame = stack.frames.begin(); frame != stack.frames.end(); ++frame) {
+      const bool first = frame == stack.frames.begin();
+      Line lead(style, fmt::format("{:>6}  ", first ? human_share(stack.share) : ""));
+      // Outside the user's own frame, a run of library frames is plumbing.
+      const auto run_end =
+          std::find_if(frame, stack.frames.end(), [](const Frame& next) { return !next.library; });
+      if (!own->library && &*frame > own && run_end - frame > 2) {
+        lines.push_back(lead.add("(" + counted(run_end - frame, "library frame") + ")", kDim));
+        frame = run_end - 1;
+        continue;
+      }
+      const bool fits = lead.width() + Line(style, describe(*frame)).width() <= style.width;
+      append(lines, wrap(style, lead, fits ? describe(*frame) : brief(*frame),
+                         &*frame == own   ? kBold
+                         : frame->library ? kDim
+                                          : Ink{}));
     }
   }
   return lines;

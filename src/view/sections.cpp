@@ -83,7 +83,7 @@ Line impact_line(const Report& report, const Style& style) {
 
 std::string stall_words(const Stall& stall) {
   return fmt::format("{} on {}{}", human_duration(stall.seconds), shorten_names(stall.object.name),
-                     stall.site ? " in " + brief(*stall.site) : "");
+                     stall.site ? " at " + location(*stall.site) : "");
 }
 
 Lines events_section(const Report& report, const Style& style) {

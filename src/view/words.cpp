@@ -134,6 +134,11 @@ std::string brief(const Frame& frame) {
   return shorten_names(describe(frame));
 }
 
+std::string location(const Frame& frame) {
+  if (frame.file.empty()) return brief(frame);
+  return fmt::format("{}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+}
+
 std::string rfc3339(double unix_time) {
   return format_time(unix_time, "%Y-%m-%dT%H:%M:%SZ", true);
 }

@@ -22,7 +22,8 @@ std::string rfc3339(double unix_time);                           // in UTC
 std::string local_time(double unix_time, const char* format);
 // Cuts each qualified name to its last two parts: "Queue::push" for "shop::detail::Queue::push".
 std::string shorten_names(std::string_view text);
-std::string brief(const Frame& frame);  // describe(), shortened
+std::string brief(const Frame& frame);     // describe(), shortened
+std::string location(const Frame& frame);  // "orders.cpp:88", or else brief()
 // Leaves out the empty parts.
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 

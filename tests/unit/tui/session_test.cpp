@@ -146,6 +146,28 @@ TEST_CASE("what is open stays on the screen after it has gone") {
   CHECK(user.sees("orders.cpp:88"));
 }
 
+TEST_CASE("a process that has exited is listed if it had a verdict or is selected") {
+  Overview overview = overview_of({convoy_report(), idle_report(1, "ls"), idle_report(2, "cat")});
+  User user(overview);
+  user.type("j");
+  for (ProcessView& process : overview.processes) process.exited = true;
+  receive(user.session, overview);
+  CHECK(user.order() == Order{"100", "1"});
+  CHECK(user.has_selected("(exited)"));
+}
+
+TEST_CASE("library frames are folded, except those that lead to the wait") {
+  Report report = convoy_report();
+  Stack& frames = report.findings[0].stacks[0].frames;
+  frames.insert(frames.end(), 5, Frame{"plumbing", "", 0, "libc.so.6", 1, true});
+  User user(overview_of({report}));
+  resize(user.session, 160, 50);
+  user.type("\n\n");
+  CHECK(user.sees("pthread_cond_wait"));
+  CHECK(user.sees("(5 library frames)"));
+  CHECK(!user.sees("plumbing"));
+}
+
 TEST_CASE("the interval takes only a sensible number") {
   User user;
   user.type("d2.5\n");
