@@ -37,7 +37,7 @@ $(ARM64_ROOT)/bin/busybox:
 
 ARM64_LIBRARIES := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
 ARM64_TOOLS := CXX='aarch64-linux-gnu-g++ --sysroot=$(ARM64_ROOT)' \
-  CPPFLAGS='-idirafter $(ARM64_ROOT)/usr/include -idirafter $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' \
+  CPPFLAGS='-Wno-psabi -idirafter $(ARM64_ROOT)/usr/include -idirafter $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' \
   LDFLAGS='-L$(ARM64_LIBRARIES) -Wl,-rpath-link=$(ARM64_LIBRARIES):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
   PKG_CONFIG='env PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig pkg-config'
 

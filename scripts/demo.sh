@@ -33,8 +33,8 @@ show() {
   start "$1" "$2"
   "$build/conclevel" "$workload" -d 1 >"$scratch/$1"
   stop
-  # The verdict is the report's first line.
-  sed -n '1s/^/    /p' "$scratch/$1"
+  # The verdict is the report's first paragraph.
+  sed -n '/^$/q; s/^/    /p' "$scratch/$1"
 }
 
 if ! "$build/conclevel" doctor >"$scratch/doctor" 2>&1; then

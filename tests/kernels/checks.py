@@ -31,8 +31,8 @@ def workload(guest: Guest, name: str, threads: int, launcher: str = "") -> Itera
         guest.run(f"kill -KILL {int(pid)}")
 
 
-def trace(guest: Guest, target: object) -> Report:
-    return json.loads(guest.output(f"conclevel attach {target} -d 2 --json"))
+def trace(guest: Guest, target: object, seconds: int = 1) -> Report:
+    return json.loads(guest.output(f"conclevel attach {target} -d {seconds} --json"))
 
 
 def expect_level(report: Report, level: int, pattern: str) -> None:
@@ -42,7 +42,7 @@ def expect_level(report: Report, level: int, pattern: str) -> None:
 
 def check_level(guest: Guest, name: str, threads: int, level: int, pattern: str) -> None:
     with workload(guest, name, threads) as pid:
-        expect_level(trace(guest, pid), level, pattern)
+        expect_level(trace(guest, pid, 2), level, pattern)
 
 
 def check_blind(guest: Guest, name: str) -> None:
@@ -123,7 +123,7 @@ def cgroup_is_traced_and_its_quota_named(guest: Guest) -> None:
     )
     with workload(guest, "always-wake", 1) as pid:
         guest.output(f"echo {pid} >{group}/cgroup.procs")
-        report = trace(guest, f"--cgroup {group}")
+        report = trace(guest, f"--cgroup {group}", 2)
     expect(report["pids"] == [pid], f"process {pid} alone", report)
     expect("quota" in " ".join([*report["evidence"], *report["notes"]]), "the quota", report)
     expect(report["level"] not in (4, 5), "that throttling does not raise the level", report)
@@ -144,7 +144,8 @@ def offline_cpu_is_skipped(guest: Guest) -> None:
     # On the last CPU, which a loop up to the number of online CPUs would miss.
     check_counts(guest, "taskset -c 3")
     with workload(guest, "compute", 1, "taskset -c 3") as pid:
-        report = trace(guest, pid)
+        # Long enough for every CPU to get many turns on the one host thread.
+        report = trace(guest, pid, 4)
     expect(report["overhead"]["samples"] > 0, "samples from CPU 3", report)
 
 
@@ -158,8 +159,8 @@ def lockdown_is_explained(guest: Guest) -> None:
     expect(doctor.status == 1 and "confidentiality" in doctor.out, "a diagnosis", str(doctor))
 
 
-# By the guest's number of CPUs. Verdicts are checked on one CPU, because a host that stalls one of
-# several emulated CPUs makes a stall that is real to the guest. Lockdown cannot be undone.
+# By the guest's number of CPUs. Verdicts are checked on one CPU, whose clock counts instructions:
+# elsewhere a stall of the host is a real stall to the guest. Lockdown cannot be undone.
 CHECKS: dict[int, list[Check]] = {
     1: [
         doctor_passes,

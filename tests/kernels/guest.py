@@ -58,6 +58,8 @@ class Guest:
                 # One host thread for all CPUs: with several, QEMU before 8.1 can run stale code
                 # after the kernel patches itself, which it does whenever a hook is attached.
                 *f"-accel tcg,thread=single -smp {cpus} -m 768".split(),
+                # Time that advances 4 ns for each instruction stands still when the host stalls.
+                *(["-icount", "shift=2"] if cpus == 1 else []),
                 *"-nodefaults -no-reboot -nic none -display none -serial stdio".split(),
                 *["-kernel", str(kernel), "-initrd", str(initramfs)],
                 *["-append", f"{architecture.kernel_options} {options}"],

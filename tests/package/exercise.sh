@@ -29,7 +29,8 @@ expect() {
 }
 
 expect '[0-9]+\.[0-9]+\.[0-9]+' --version
-expect atomic calibrate --only atomic
+# calibrate fails on a wrong verdict, and this one does not depend on what the scheduler does.
+expect tls-add calibrate --only tls-add
 
 : >workload.err
 "$prefix/bin/conclevel-workload" always-wake --threads 1 --seconds 600 --ready >/dev/null 2>workload.err &
