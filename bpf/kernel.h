@@ -82,6 +82,7 @@ struct mm_struct {
 struct task_struct {
   struct thread_info thread_info;
   unsigned int __state;
+  void* stack;
   unsigned int flags;
   int on_cpu;
   struct sched_entity se;
@@ -116,6 +117,13 @@ static __always_inline struct pt_regs* user_registers(struct task_struct* task) 
 static __always_inline bool is_on_cpu(struct task_struct* task) {
   return bpf_core_field_exists(task->on_cpu) ? BPF_CORE_READ_BITFIELD(task, on_cpu) != 0
                                              : task == bpf_get_current_task_btf();
+}
+
+// Interrupts that arrive during a system call run on a stack of their own. A tracepoint's
+// arguments are on the stack of whatever hit it.
+static __always_inline bool on_task_stack(struct task_struct* task, const void* arguments) {
+  return (__u64)arguments >= (__u64)BPF_CORE_READ(task, stack) &&
+         (__u64)arguments < (__u64)user_registers(task);
 }
 
 #if defined(__TARGET_ARCH_x86)

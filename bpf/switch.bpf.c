@@ -108,7 +108,9 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   key.is.other = -1;
   if (by.mark) {
     struct cl_syscall wake = current_call(waker);
-    if (could_wake(&wake, &wait)) key.is.other = (__s32)thread_id(waker);
+    // Reading from a Unix socket wakes its other end, to say that there is room.
+    bool made_room = wake.call == CL_READ && wait.call == CL_READ && on_task_stack(waker, ctx);
+    if (made_room || could_wake(&wake, &wait)) key.is.other = (__s32)thread_id(waker);
   }
 
   memo->blocked_ns = key.is.other < 0 ? memo->blocked_ns + watched : 0;

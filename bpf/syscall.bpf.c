@@ -1,5 +1,5 @@
-// Tallies futex calls and yields as they return. Every system call on the machine pays for this
-// hook while it is attached, so it is the only one on that path.
+// Tallies futex calls, yields and memory calls as they return. Every system call on the machine
+// pays for this hook while it is attached, so it is the only one on that path.
 #include "calls.h"
 #include "positions.h"
 
@@ -23,7 +23,9 @@ int BPF_PROG(on_syscall_exit, struct pt_regs* regs, long result) {
 
   struct task_struct* task = bpf_get_current_task_btf();
   __u8 class = call_class(task, regs);
-  if (class != CL_FUTEX && class != CL_YIELD && class < CL_FUTEX2_WAIT) return 0;
+  // Calls that change the address space are the operations on mmap_lock.
+  if (class != CL_FUTEX && class != CL_YIELD && class != CL_MEMORY && class < CL_FUTEX2_WAIT)
+    return 0;
   struct identity who = identify(task);
   if (!who.mark || !control.counting[CL_CALL_HOOKS]) return 0;
   cpu->tallied[CL_CALL_HOOKS]++;
@@ -36,6 +38,6 @@ int BPF_PROG(on_syscall_exit, struct pt_regs* regs, long result) {
   tally->count++;
   tally->weight++;
   if (call.call == CL_FUTEX) tally_futex(&tally->of.calls, &call, result);
-  maybe_take_stack(cpu, who, tid, CL_AT_CALL, &call);
+  if (call.call != CL_MEMORY) maybe_take_stack(cpu, who, tid, CL_AT_CALL, &call);
   return 0;
 }

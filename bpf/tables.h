@@ -11,7 +11,8 @@ static __always_inline __u32 hash_words(__u64 a, __u64 b, __u64 c) {
   __u64 mixed = (a ^ (a >> 29)) * golden;
   mixed = (mixed ^ b ^ (mixed >> 32)) * golden;
   mixed = (mixed ^ c ^ (mixed >> 32)) * golden;
-  return mixed >> 32;
+  // A product's low bits know nothing of its factors' high ones, which hold the operation.
+  return ((mixed ^ (mixed >> 32)) * golden) >> 32;
 }
 
 static __always_inline union cl_key key_of(__u8 kind, __u32 pid, __u32 tid,

@@ -101,7 +101,7 @@ void Claim::charge_calls(const WaitGroup& group) {
 
 void Claim::charge_sleeps(const WaitGroup& group) {
   // A descriptor also serves for ordinary I/O.
-  const bool all = group.key.call == Call::futex || group.key.call == Call::semaphore;
+  const bool all = group.can_be_lock();
   for (const auto& [tid, use] : group.total.threads) {
     charges[tid].asleep += all ? use.asleep : use.handed_seconds;
   }

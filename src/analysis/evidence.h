@@ -108,7 +108,6 @@ struct ThreadEvidence {
   double samples = 0;
   double kernel_samples = 0;
   double spin_samples = 0;
-  double atomic_samples = 0;
   // At the end of the last slice.
   ThreadState state = ThreadState::runnable;
   std::optional<OpenWait> wait;

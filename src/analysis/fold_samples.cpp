@@ -94,7 +94,6 @@ void count_sample(Evidence& evidence, const Taken& taken) {
   if (sample.kernel) return;
   evidence.undecoded += sample.access == Access::unknown;
   thread.spin_samples += sample.access == Access::spin;
-  thread.atomic_samples += sample.access == Access::atomic;
 }
 
 }  // namespace

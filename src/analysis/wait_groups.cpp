@@ -109,13 +109,14 @@ void group_scattered(const Evidence& evidence, double sample_seconds,
     return group.key.object != 0 && (all.samples * sample_seconds + all.asleep >= minor ||
                                      group.total.longest >= limit::kNotableStall);
   };
-  const auto minors = std::ranges::stable_partition(groups, is_major);
-  if (minors.size() <= limit::kManyWords) return;
-  WaitGroup many = std::move(minors.front());
-  for (WaitGroup& group : minors.next()) absorb(many, std::move(group), evidence);
+  const auto minors = std::stable_partition(groups.begin(), groups.end(), is_major);
+  if (static_cast<size_t>(groups.end() - minors) <= limit::kManyWords) return;
+  WaitGroup many = std::move(*minors);
+  for (auto next = minors + 1; next != groups.end(); ++next)
+    absorb(many, std::move(*next), evidence);
   many.scattered = true;
   many.known = nullptr;
-  groups.erase(minors.begin(), minors.end());
+  groups.erase(minors, groups.end());
   groups.push_back(std::move(many));
 }
 

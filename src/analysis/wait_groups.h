@@ -18,6 +18,8 @@ struct WaitGroup {
 
   // It waits as a three-state or priority-inheritance mutex does.
   bool mutex_like() const;
+  // Descriptors carry data and events; only these two are ever used as locks.
+  bool can_be_lock() const { return key.call == Call::futex || key.call == Call::semaphore; }
   bool is_lock() const { return known != nullptr || mutex_like(); }
   // The threads that wake are the threads that wait, as on a lock and unlike on a work queue.
   bool mutual() const;

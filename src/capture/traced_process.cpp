@@ -102,6 +102,7 @@ void TracedProcess::add_sample(const cl_position& at, std::span<const std::uint8
                                                       .call = static_cast<Call>(at.syscall.call),
                                                       .object = at.syscall.object});
   if (narrow_) return;
+  returns_.attribute(at.registers, sample);
   bool telling = sample.call == Call::futex || sample.call == Call::yield ||
                  sample.call == Call::thread || sample.call == Call::memory;
   if (!sample.kernel) {
@@ -123,6 +124,7 @@ void TracedProcess::note_exec() {
   // Addresses from the old program mean nothing in the new one.
   for (Sample& sample : slice_.samples) sample.object = sample.code = 0;
   inspector_.reset();
+  returns_ = {};
   runtimes_.clear();
   sleeper_stacks_.clear();
   if (options_.in_focus) open_files();

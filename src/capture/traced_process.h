@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "conclevel/target/procfs.h"
+#include "src/capture/call_returns.h"
 #include "src/capture/inspector.h"
 #include "src/capture/ledger.h"
 #include "src/capture/naming.h"
@@ -54,6 +55,7 @@ class TracedProcess {
   Ledger ledger_;
   ProcessSlice slice_;
   StackTable stacks_;
+  CallReturns returns_;
   Count undecoded_ = 0;
 
   std::unique_ptr<Inspector> inspector_;

@@ -10,6 +10,9 @@ struct Charge {
   Address code = 0;
   std::uint8_t size = 0;
   std::optional<Formula> address;  // of the sampled registers
+  // In a test-and-set loop, the register with what the attempt found. If that is zero, the lock was
+  // free: the thread paid for an atomic, and is not waiting.
+  std::optional<Register> found;
 };
 
 // Charges a sample to the instruction before it, or to an atomic that it has skidded past.

@@ -61,7 +61,11 @@ Decoder::~Decoder() = default;
 Decoded Decoder::decode(const Registers& registers) {
   const decode::Charge& charge = impl_->charge_at(registers.ip);
   const Address address = charge.address ? charge.address->evaluate(registers) : 0;
-  return {charge.access, address, charge.size, charge.code};
+  // An exchange of one byte leaves the rest of the register as it was.
+  const std::uint64_t mask = charge.size == 1 ? 0xff : charge.size == 2 ? 0xffff : 0xffffffff;
+  const bool acquired =
+      charge.found && (decode::Formula::of(*charge.found).evaluate(registers) & mask) == 0;
+  return {acquired ? Access::atomic : charge.access, address, charge.size, charge.code};
 }
 
 }  // namespace conclevel

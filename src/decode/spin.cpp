@@ -218,7 +218,16 @@ std::optional<Charge> charge_retry_loop(Code& code, Address ip) {
   const Members operands = loop->sources(swap, (*loop)[swap].reads);
   if (operands & (roles.loads | roles.carried)) return std::nullopt;
   if (!(roles.ending & roles.loads) || !only_waits(code, *loop, roles)) return std::nullopt;
-  return spin_charge(code, *loop, roles, ip);
+
+  Charge charge = spin_charge(code, *loop, roles, ip);
+  const Instruction& attempt = (*loop)[swap];
+  const RegisterSet result = attempt.writes & ~only(kFlags);
+  const bool overwritten = loop->where(
+      [&](auto& one) { return one.at > attempt.at && one.at < ip && (one.writes & result); });
+  if (ip > attempt.at && std::has_single_bit(result) && !overwritten) {
+    charge.found = std::countr_zero(result);
+  }
+  return charge;
 }
 
 }  // namespace conclevel::decode

@@ -43,7 +43,7 @@ std::vector<Pid> cgroup_processes(const std::string& directory) {
       (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
   if (!is_cgroup) {
     throw Error(directory +
-                " is not a cgroup: give a directory that has a cgroup.procs, such as "
+                " is not a cgroup; give a directory that has a cgroup.procs, such as "
                 "/sys/fs/cgroup/system.slice/NAME.service");
   }
   std::set<Pid> members;

@@ -135,7 +135,16 @@ Stack Image::unwind(const Registers& registers, std::span<const std::uint8_t> st
     const Stack& frames = frames_at(instruction);
     result.insert(result.end(), frames.begin(), frames.end());
     target::Module* module = impl_->space.module_with_code(instruction);
-    if (!unwinder.step(module != nullptr ? module->frame_rules(instruction) : nullptr)) break;
+    const target::FrameRules* rules =
+        module != nullptr ? module->frame_rules(instruction) : nullptr;
+    // glibc's clone and clone3 end their tables before the system call, where they have no frame.
+    const bool frameless = calls == 0 && rules == nullptr && module != nullptr &&
+                           impl_->space.is_code(unwinder.leaf_return_address());
+    if (frameless) {
+      unwinder.step_out_of_leaf();
+    } else if (!unwinder.step(rules)) {
+      break;
+    }
   }
   return result;
 }

@@ -125,6 +125,16 @@ std::optional<Registers> Unwinder::caller_by_frame_pointer() const {
   return caller;
 }
 
+Address Unwinder::leaf_return_address() const {
+  return arch_ == Arch::arm64 ? registers_.general[30] : word_at(stack_start_).value_or(0);
+}
+
+void Unwinder::step_out_of_leaf() {
+  registers_.ip = leaf_return_address();
+  if (arch_ == Arch::x86_64) registers_.general[stack_register(arch_)] += 8;
+  after_call_ = true;
+}
+
 bool Unwinder::step(const FrameRules* rules) {
   auto caller = rules != nullptr ? caller_by_rules(*rules) : caller_by_frame_pointer();
   if (!caller) return false;

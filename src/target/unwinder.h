@@ -18,6 +18,9 @@ class Unwinder {
   Address instruction() const { return registers_.ip - (after_call_ ? 1 : 0); }
   // Follows the frame pointer if `rules` is null. False if there is no caller to be found.
   bool step(const FrameRules* rules);
+  // Where the innermost function returns to if it has no frame, and a step on that assumption.
+  Address leaf_return_address() const;
+  void step_out_of_leaf();
 
  private:
   std::optional<std::uint64_t> word_at(Address address) const;

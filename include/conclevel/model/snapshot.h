@@ -77,7 +77,8 @@ struct ThreadSlice {
   std::optional<OpenWait> wait;
 };
 
-// The futex calls, yields or kernel lock waits of one thread on one object, in the call window.
+// The futex calls, yields, memory calls or kernel lock waits of one thread on one object, in the
+// window of their hooks.
 struct CallTally {
   Pid tid = 0;
   Call call = Call::none;

@@ -34,9 +34,8 @@ void detect_blocked_holder(Case& c) {
     if (group.claimed || total.holder_asleep == 0) continue;
     if (group.known != nullptr && group.known->waits_by_timeout) continue;
     // A consumer also waits while its producer sleeps, and so do the threads at a barrier.
-    const bool lockable = group.key.call == Call::futex || group.key.call == Call::semaphore;
     const bool takes_turns =
-        lockable && group.mutual() && group.woken_per_wake() < limit::kHerdSize;
+        group.can_be_lock() && group.mutual() && group.woken_per_wake() < limit::kHerdSize;
     if (!group.is_lock() && !takes_turns) continue;
     const double contended = std::min(total.all.asleep, c.evidence.seconds);
     const double share = std::min(1.0, ratio(total.holder_asleep, contended));

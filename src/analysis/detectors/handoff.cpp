@@ -5,15 +5,24 @@
 namespace conclevel {
 namespace {
 
-// The other end of a channel is another descriptor. Its writes are charged as far as they are the
-// wakers', and not out of all proportion to the reads that they answer.
-void charge_writers(Case& c, const WaitGroup& channel, Claim& claim) {
-  for (WaitGroup& group : c.groups) {
-    if (group.claimed || group.key.call != Call::write || group.total.all.asleep > 0) continue;
-    const bool by_wakers = std::ranges::all_of(group.total.threads, [&](const auto& entry) {
-      return std::ranges::count(claim.finding.holders, entry.first) > 0;
-    });
-    if (by_wakers && group.total.all.samples <= 4 * channel.total.all.samples) c.take(group, claim);
+// The wakers' side of a channel is a signal or a write to another descriptor, and we cannot tell
+// which of their writes. Waking costs about what being woken does, which bounds what is charged.
+void charge_wakers(Case& c, const WaitGroup& channel, Claim& claim) {
+  for (const Call call : {Call::signal, Call::write}) {
+    std::map<Pid, double> samples;
+    double total = 0;
+    for (const WaitGroup& group : c.groups) {
+      if (group.key.call != call || group.claimed) continue;
+      for (const auto& [tid, use] : group.total.threads) {
+        if (std::ranges::count(claim.finding.holders, tid) == 0) continue;
+        samples[tid] += use.samples;
+        total += use.samples;
+      }
+    }
+    if (total == 0) continue;
+    const double share = std::min(1.0, channel.total.all.samples / total);
+    for (const auto& [tid, count] : samples) claim.charges[tid].kernel_samples += share * count;
+    return;
   }
 }
 
@@ -21,7 +30,9 @@ void charge_writers(Case& c, const WaitGroup& channel, Claim& claim) {
 
 void detect_handoff(Case& c) {
   for (WaitGroup& group : c.groups) {
-    if (group.claimed || !group.brisk(c.evidence)) continue;
+    if (group.claimed || group.is_lock() || !group.brisk(c.evidence)) continue;
+    // If few of the wake calls end a sleep, the calls are the cost and not the switches.
+    if (group.total.all.sleeps < limit::kSwitchingOperations * group.total.all.wakes) continue;
 
     Claim claim = c.describe(group, 4, Pattern::handoff);
     const double rate = c.per_second(group.total.all.handed);
@@ -33,7 +44,7 @@ void detect_handoff(Case& c) {
     c.take(group, claim);
     c.take_companions(group, claim);
     if (group.key.call == Call::read || group.key.call == Call::poll)
-      charge_writers(c, group, claim);
+      charge_wakers(c, group, claim);
     c.add(std::move(claim));
   }
 }

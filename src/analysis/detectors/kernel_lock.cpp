@@ -8,17 +8,22 @@ void detect_kernel_lock(Case& c) {
     if (group.claimed || group.key.call != Call::kernel_lock) continue;
     group.claimed = true;
     const double waits = group.total.all.waits;
-    const double slept = 1 - ratio(group.total.refused, waits);
-    const bool switching = slept >= limit::kSwitchingOperations;
-    Claim claim = c.describe(group, switching ? 4 : 3,
+    const double sleeps = waits - group.total.refused;
+    // The hooks see only the contended acquisitions. Those of mmap_lock are at least the memory
+    // calls.
+    const auto calls = c.evidence.objects.find({group.key.pid, Call::memory, 0});
+    const bool counted = group.key.object == kMmapLock && calls != c.evidence.objects.end();
+    const double operations = std::max(waits, counted ? calls->second.all.waits : 0);
+    const bool switching = sleeps >= limit::kSwitchingOperations * operations;
+    Claim claim = c.describe(group, switching ? 4 : 2,
                              switching ? Pattern::lock_convoy : Pattern::contended_lock);
-    // Only the contended acquisitions are seen, so the share that sleeps may be overstated.
     claim.finding.confidence = std::min(claim.finding.confidence, Confidence::medium);
+    if (counted) claim.finding.operations_per_second = c.per_second(operations);
     for (const auto& [tid, use] : group.total.threads)
       claim.charges[tid].in_kernel_lock = use.asleep;
     claim.finding.evidence.push_back(
         fmt::format("{} waits a second for this kernel lock; {} of them sleep.",
-                    human_count(c.per_second(waits)), human_share(slept)));
+                    human_count(c.per_second(waits)), human_share(ratio(sleeps, waits))));
     claim.special_advice =
         group.key.object == kMmapLock
             ? "Each mmap, munmap and mprotect locks the whole address space. Reuse mappings, or "

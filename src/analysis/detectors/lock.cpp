@@ -5,17 +5,28 @@
 namespace conclevel {
 namespace {
 
+// A lock built on condition variables keeps its state somewhere else: if that takes any time, on
+// the line where its threads' atomics take most. A lock that is waited for on descriptors keeps
+// none.
+double atomics_on_lock_state(const Case& c, const WaitGroup& group) {
+  if (!group.can_be_lock()) return 0;
+  double most = 0;
+  for (const auto& [key, line] : c.evidence.lines) {
+    double samples = 0;
+    for (const auto& [where, cell] : line) {
+      if (where.access == Access::atomic && group.total.threads.contains(where.tid))
+        samples += cell.samples;
+    }
+    most = std::max(most, samples);
+  }
+  return most >= limit::kHotLineSamples ? most : 0;
+}
+
 // Every wake is an operation. Those that make no call show only as time in the lock's atomics.
 double estimate_operations(const Case& c, const WaitGroup& group) {
   const WaitUse& all = group.total.all;
-  double samples = c.cells_under(group).samples(Access::atomic);
-  if (!group.mutex_like()) {
-    // The state of a lock built on condition variables is somewhere else.
-    samples = 0;
-    for (const auto& [tid, use] : group.total.threads) {
-      samples += c.evidence.threads.at(tid).atomic_samples;
-    }
-  }
+  const double samples = group.mutex_like() ? c.cells_under(group).samples(Access::atomic)
+                                            : atomics_on_lock_state(c, group);
   const double unexplained = samples * c.sample_seconds - all.sleeps * limit::kAtomicTimePerSleep;
   const double each = limit::kAtomicsPerOperation * c.info.costs.contended_ns * 1e-9;
   const double handovers = std::max(all.wakes, all.handed / std::max(1.0, group.woken_per_wake()));
@@ -26,8 +37,9 @@ double estimate_operations(const Case& c, const WaitGroup& group) {
 // which may just be the next piece of work.
 bool holders_work(const Case& c, const WaitGroup& group) {
   double wanted = 0;
-  for (const auto& [tid, use] : group.total.threads) {
-    const ThreadEvidence& thread = c.evidence.threads.at(tid);
+  for (const auto& [tid, thread] : c.evidence.threads) {
+    // Until a holder has been seen to hand it over, it could be any thread.
+    if (group.total.all.woke > 0 && !group.total.threads.contains(tid)) continue;
     wanted += thread.running + thread.queued + thread.throttled;
   }
   return wanted >=
@@ -36,7 +48,7 @@ bool holders_work(const Case& c, const WaitGroup& group) {
 
 bool behaves_as_lock(const Case& c, const WaitGroup& group) {
   if (group.is_lock()) return true;
-  if (group.key.call != Call::futex && group.key.call != Call::semaphore) return false;
+  if (!group.can_be_lock()) return false;
   // Waits that are refused, again and again, mean that the word changes hands at great speed.
   const bool racing = c.per_second(group.total.refused) >= limit::kFrequentSleeps &&
                       group.total.refused > group.total.all.sleeps;
@@ -74,31 +86,40 @@ void explain_lock(const Case& c, const WaitGroup& group, double operations, Find
   }
 }
 
+void judge_lock(Case& c, WaitGroup& group) {
+  if (!behaves_as_lock(c, group) || !holders_work(c, group)) {
+    const bool took_turns = group.can_be_lock() && group.total.all.handed > 0 && group.mutual();
+    group.ambiguous = group.is_lock() || took_turns;
+    return;
+  }
+  const double operations = estimate_operations(c, group);
+  const int level = lock_level(c, group, operations);
+  Claim claim =
+      c.describe(group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock);
+  explain_lock(c, group, operations, claim.finding);
+  if (level == 4 && group.mutex_like() && claim.special_advice.empty()) {
+    claim.special_advice =
+        "The lock is held so much of the time that threads usually sleep for it. Move work out "
+        "of the section, split the lock, or take it once for a batch.";
+  }
+  c.take(group, claim);
+  claim.charge_sleeps(group);
+  c.take_companions(group, claim);
+  c.add(std::move(claim));
+}
+
 }  // namespace
+
+// A lock built on condition variables or on words of the waiters' own.
+void detect_queued_lock(Case& c) {
+  for (WaitGroup& group : c.groups) {
+    if (!group.claimed && !group.mutex_like() && group.brisk(c.evidence)) judge_lock(c, group);
+  }
+}
 
 void detect_lock(Case& c) {
   for (WaitGroup& group : c.groups) {
-    if (group.claimed) continue;
-    const WaitUse& all = group.total.all;
-    if (!behaves_as_lock(c, group) || !holders_work(c, group)) {
-      const bool lockable = group.key.call == Call::futex || group.key.call == Call::semaphore;
-      group.ambiguous = group.is_lock() || (lockable && all.handed > 0 && group.mutual());
-      continue;
-    }
-    const double operations = estimate_operations(c, group);
-    const int level = lock_level(c, group, operations);
-    Claim claim =
-        c.describe(group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock);
-    explain_lock(c, group, operations, claim.finding);
-    if (level == 4 && group.mutex_like() && claim.special_advice.empty()) {
-      claim.special_advice =
-          "The lock is held so much of the time that threads usually sleep for it. Move work out "
-          "of the section, split the lock, or take it once for a batch.";
-    }
-    c.take(group, claim);
-    claim.charge_sleeps(group);
-    c.take_companions(group, claim);
-    c.add(std::move(claim));
+    if (!group.claimed) judge_lock(c, group);
   }
 }
 

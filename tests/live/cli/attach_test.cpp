@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <set>
 
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 namespace conclevel::test {
 namespace {
@@ -61,10 +61,7 @@ TEST_CASE("what cannot be traced is refused") {
   check_refusal(tool({zombie.id()}), 1, "zombie");
 
   const TempDir folder;
-  const Outcome outcome = run(tool({"attach", "--cgroup", folder.path()}));
-  CHECK(outcome.status == 1);
-  CHECK(lines_of(outcome.err).size() == 1);
-  CHECK(contains(outcome.err, "is not a cgroup"));
+  check_refusal(tool({"attach", "--cgroup", folder.path()}), 1, "is not a cgroup");
 }
 
 TEST_CASE("missing privileges are named") {

@@ -1,7 +1,7 @@
 // Real output, held to the programs that consume it.
 #include <filesystem>
 
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 namespace conclevel::test {
 namespace {

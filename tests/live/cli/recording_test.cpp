@@ -1,7 +1,7 @@
 // report, diff and --max-level.
 #include <unistd.h>
 
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 namespace conclevel::test {
 

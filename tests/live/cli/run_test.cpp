@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 namespace conclevel::test {
 namespace {

@@ -1,7 +1,7 @@
 // `top` in batch mode. tests/terminal drives the full screen.
 #include <csignal>
 
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 namespace conclevel::test {
 

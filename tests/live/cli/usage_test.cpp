@@ -2,7 +2,7 @@
 #include <regex>
 #include <set>
 
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 namespace conclevel::test {
 namespace {

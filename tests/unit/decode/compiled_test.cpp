@@ -71,6 +71,16 @@ void check_idiom(const std::string& kind, const std::vector<Sampled>& samples) {
 
 }  // namespace
 
+TEST_CASE("a test-and-set that finds the lock free is an atomic, and one that does not is a spin") {
+  Subject subject(GENERATE("idioms-host", "idioms-x86", "idioms-arm64-lse"));
+  const auto samples = sample_all(subject, subject.symbols.at("spin_test_and_set"));
+  const auto after =
+      std::ranges::find_if(samples, [](auto& one) { return one.before && one.before->atomic(); });
+  REQUIRE(after != samples.end());
+  CHECK(after->decoded.access == Access::spin);
+  CHECK(Decoder(subject.arch, subject).decode({.ip = after->at.at}).access == Access::atomic);
+}
+
 TEST_CASE("compiled idioms are told apart, with and without function starts") {
   const std::string name =
       GENERATE("idioms-host", "idioms-x86", "idioms-arm64-lse", "idioms-arm64-exclusive");

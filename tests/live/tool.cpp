@@ -1,4 +1,4 @@
-#include "tests/live/cli/cli.h"
+#include "tests/live/tool.h"
 
 #include <sys/stat.h>
 

@@ -8,8 +8,7 @@
 #include "tests/support/child.h"
 #include "tests/support/files.h"
 
-// What the tests of the command line share. Their verdicts are only the overwhelming ones: a
-// sleeper is idle, and a thread that does nothing but call futex is at level 3.
+// What the tests of the built program share.
 namespace conclevel::test {
 
 using Json = nlohmann::json;

@@ -1,0 +1,124 @@
+// The parts of capture that need no kernel: the governor's plans and the ledger's arithmetic.
+#include <limits>
+
+#include "src/capture/call_returns.h"
+#include "src/capture/governor.h"
+#include "src/capture/ledger.h"
+#include "tests/support/catch.h"
+
+namespace conclevel {
+namespace {
+
+constexpr HookCost kCost{150e-9, 300e-9};
+constexpr std::uint64_t kSecond = 1'000'000'000;
+
+// One CPU's calls in a second.
+std::vector<CpuActivity> making(Count calls) {
+  return {{.hits = {calls}, .tallied = {calls}}, {}};
+}
+
+cl_thread row_at(double seconds, double running, cl_state state = CL_RUNNABLE) {
+  return {.tid = 7,
+          .time_ns = static_cast<std::uint64_t>(seconds * kSecond),
+          .born_ns = 1,
+          .running_ns = static_cast<std::uint64_t>(running * kSecond),
+          .state = static_cast<std::uint8_t>(state)};
+}
+
+ThreadSlice slice_after(Ledger& ledger, const cl_thread& row) {
+  ledger.enter(row, {10 * kSecond, 10 * kSecond, row.time_ns});
+  return ledger.take().at(0);
+}
+
+}  // namespace
+
+TEST_CASE("hooks stay attached while they are cheap, and are held to the budget when not") {
+  const double budget = GENERATE(0.005, 0.02, 0.1);
+  Governor governor(budget, kCost);
+  governor.learn(CL_CALL_HOOKS, making(100), 1);
+  SlicePlan plan = governor.plan(100);
+  CHECK(plan.window[CL_CALL_HOOKS] == plan.seconds);
+  CHECK(!governor.overspent(CL_CALL_HOOKS, making(25)));
+  CHECK(governor.overspent(CL_CALL_HOOKS, making(1'000'000)));
+
+  governor.learn(CL_CALL_HOOKS, making(1'000'000), 1);
+  plan = governor.plan(100);
+  CHECK(plan.window[CL_CALL_HOOKS] >= governor.shortest_window());
+  CHECK(plan.window[CL_CALL_HOOKS] / plan.seconds * 1e6 * kCost.tallied < budget / 4);
+  CHECK(plan.window[CL_SWITCH_HOOKS] == plan.seconds);
+}
+
+TEST_CASE("without a budget nothing is ever detached") {
+  Governor governor(std::numeric_limits<double>::infinity(), kCost);
+  governor.learn(CL_CALL_HOOKS, making(2'000'000), 1);
+  CHECK(governor.affordable(CL_CALL_HOOKS));
+  CHECK(!governor.overspent(CL_CALL_HOOKS, making(2'000'000)));
+}
+
+TEST_CASE("slices lengthen for lasting costs of the tracer's own, and end on time") {
+  Governor governor(0.02, kCost);
+  governor.learn_own_cpu(0.5);
+  CHECK(governor.plan(100).seconds < 0.4);
+  for (int slice = 0; slice < 3; ++slice) governor.learn_own_cpu(0.02);
+  CHECK(governor.plan(100).seconds > 1);
+  CHECK(governor.plan(0.3).seconds == 0.3);
+}
+
+TEST_CASE("only what a thread does during the trace counts") {
+  Ledger ledger;
+  CHECK(slice_after(ledger, row_at(10, 5)).running == 0);
+  const ThreadSlice slice = slice_after(ledger, row_at(11, 5.25));
+  CHECK(slice.alive == Approx(1));
+  CHECK(slice.running == Approx(0.25));
+
+  // Its id is reused by a thread that was born during the trace.
+  cl_thread young = row_at(12, 0.125);
+  young.born_ns = 11 * kSecond + kSecond / 2;
+  young.kind = CL_EXIT;
+  const ThreadSlice whole_life = slice_after(ledger, young);
+  CHECK(whole_life.alive == Approx(0.5));
+  CHECK(whole_life.running == Approx(0.125));
+  CHECK(whole_life.state == ThreadState::exited);
+}
+
+TEST_CASE("a starved thread's queue time is counted as it passes, and once") {
+  Ledger ledger;
+  slice_after(ledger, row_at(10, 5));
+  CHECK(slice_after(ledger, row_at(11, 5)).queued == Approx(1));
+  cl_thread served = row_at(12, 5.5);
+  served.queued_ns = kSecond + kSecond / 2;
+  CHECK(slice_after(ledger, served).queued == Approx(0.5));
+}
+
+TEST_CASE("a sleep ages until the thread switches") {
+  Ledger ledger;
+  slice_after(ledger, row_at(10, 5, CL_ASLEEP));
+  CHECK(slice_after(ledger, row_at(12, 5, CL_ASLEEP)).wait->age == Approx(2));
+  cl_thread again = row_at(13, 5, CL_ASLEEP);
+  again.voluntary = 1;
+  again.asleep_since_ns = again.time_ns - kSecond / 4;
+  const OpenWait wait = *slice_after(ledger, again).wait;
+  CHECK(wait.age == Approx(0.25));
+  CHECK(wait.watched == Approx(0.25));
+}
+
+#if defined(__x86_64__)
+TEST_CASE("a sample at the return from a system call belongs to the call") {
+  CallReturns returns;
+  cl_registers registers{.ip = 0x4000};
+  registers.general[2] = registers.ip;
+  registers.general[5] = 0x5000;
+  Sample inside{.kernel = true, .call = Call::futex, .object = 0x5000};
+  returns.attribute(registers, inside);
+  Sample after;
+  returns.attribute(registers, after);
+  CHECK((after.kernel && after.call == Call::futex && after.object == 0x5000));
+
+  registers.ip += 6;
+  Sample later;
+  returns.attribute(registers, later);
+  CHECK(!later.kernel);
+}
+#endif
+
+}  // namespace conclevel
