@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conclevel/base/units.h"
 #include "src/analysis/judge.h"
 #include "src/analysis/thresholds.h"
 
@@ -53,9 +54,6 @@ constexpr std::array<Remedy, 14> kRemedies{{
      "lock, or a thread that ended holding it. A longer trace shows whether the wait ever ends."},
 }};
 
-// Beyond this, a small error in the share makes a large one in the bound.
-constexpr double kLargestBoundedShare = 0.9;
-
 }  // namespace
 
 void advise(const Claim& claim, Finding& finding) {
@@ -64,11 +62,9 @@ void advise(const Claim& claim, Finding& finding) {
   finding.reachable_level = remedy.reaches;
   const bool atomics = finding.pattern == Pattern::false_sharing && finding.operations_per_second;
   if (atomics) finding.reachable_level = 1;
-  if (remedy.reaches && finding.share >= limit::kMaterialShare &&
-      finding.share <= kLargestBoundedShare) {
-    finding.advice +=
-        fmt::format(" Removing all of its cost would cut active time by at most {:.1f}x.",
-                    1 / (1 - finding.share));
+  if (remedy.reaches && finding.share >= limit::kMaterialShare) {
+    finding.advice += fmt::format(" At best, the same work then takes {} less thread time.",
+                                  human_share(finding.share));
   }
 }
 

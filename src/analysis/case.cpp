@@ -52,6 +52,8 @@ Object name_group(const Evidence& evidence, const WaitGroup& group,
   }
   if (key.call == Call::futex) {
     Object object = name_memory(evidence, key.pid, key.object, sites);
+    // Which of a variable's words is the busier changes from one trace to the next.
+    if (object.address && !group.per_waiter) object.address = group.members.front().object;
     if (group.per_waiter && place_at(evidence, key.pid, key.object).name.empty()) {
       object.name = "the waiters' own words" + in_function(sites);
     }

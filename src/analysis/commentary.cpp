@@ -22,9 +22,9 @@ void comment_on_activity(const Case& c, Report& report) {
                          counted(rate(events.futex_waits) + rate(events.futex_wakes), "futex call"),
                          counted(rate(events.yields), "yield"));
   }
-  report.evidence.push_back(
-      rates + fmt::format("{}, {}.", counted(rate(events.voluntary_switches), "sleep"),
-                          counted(rate(events.involuntary_switches), "preemption")));
+  report.evidence.push_back(rates + fmt::format("{}, {} other switches.",
+                                                counted(rate(events.voluntary_switches), "sleep"),
+                                                human_count(rate(events.involuntary_switches))));
 }
 
 // What takes time without raising the level.

@@ -78,6 +78,8 @@ constexpr double kShortestStuckTrace = 0.2;
 constexpr double kSwitchingYields = 0.03;
 // A thread that is off the CPU this long for each switch has lost a time slice, not a turn.
 constexpr double kTimeSlice = 0.5e-3;
+// Threads that are held up spend all their CPU time in the yield and the loop around it.
+constexpr double kStalledYieldShare = 0.7;
 // Fewer new threads than this a second cannot take a material share of one CPU.
 constexpr double kChurnRate = 500;
 

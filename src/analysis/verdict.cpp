@@ -11,8 +11,9 @@ namespace conclevel {
 namespace {
 
 // The levels from 1 up, the costliest first, with their shares of active time.
-std::array<std::pair<double, int>, kLevels - 1> rank_levels(const Report& report) {
-  std::array<std::pair<double, int>, kLevels - 1> levels;
+using Ranking = std::array<std::pair<double, int>, kLevels - 1>;
+Ranking rank_levels(const Report& report) {
+  Ranking levels;
   for (int level = 1; level < kLevels; ++level) {
     levels.at(level - 1) = {ratio(report.time[static_cast<Use>(level - 1)], report.active), level};
   }
@@ -28,6 +29,22 @@ Confidence survives(const Case& c, const Report& report, double gap, double both
       std::sqrt(both * sampled / std::max(1.0, c.evidence.samples)) * std::sqrt(sampled);
   if (gap >= limit::kSureErrors * error) return Confidence::high;
   return gap >= error ? Confidence::medium : Confidence::low;
+}
+
+// The costliest level, if synchronisation matters at all. Levels 3 to 5 accuse the program of a
+// bug, so they must be material without the help of its atomics, and by more than a sampling error.
+int material_level(const Case& c, const Report& report, const Ranking& levels) {
+  double bugs = 0;
+  double atomics = 0;
+  for (const auto& [share, level] : levels) (level >= 3 ? bugs : atomics) += share;
+  if ((bugs + atomics) * report.active < limit::kIdleLoad * report.seconds) return 0;
+  const bool accused = survives(c, report, bugs - limit::kMaterialShare, bugs) != Confidence::low &&
+                       bugs > limit::kMaterialShare;
+  for (const auto& [share, level] : levels) {
+    if (level >= 3 ? accused : atomics + (accused ? bugs : 0) >= limit::kMaterialShare)
+      return level;
+  }
+  return 0;
 }
 
 // Time that could not be classified, or was lost, might have tipped the verdict by this margin.
@@ -136,10 +153,9 @@ void decide(const Case& c, Report& report) {
   if (demand <= limit::kIdleLoad * report.seconds) return decide_quiet(report);
 
   const auto [top_share, top_level] = levels.front();
-  const auto top = std::ranges::find(report.findings, top_level, &Finding::level);
-  const bool material = impact >= limit::kMaterialShare &&
-                        impact * report.active >= limit::kIdleLoad * report.seconds;
-  const int level = material ? top_level : 0;
+  const int level = material_level(c, report, levels);
+  const auto top =
+      std::ranges::find(report.findings, level == 0 ? top_level : level, &Finding::level);
   const bool unfounded = top == report.findings.end() || top->confidence == Confidence::low;
   if (level < 3 || unfounded) report.summary = why_blind(c);
   if (!report.summary.empty()) return;
@@ -157,10 +173,12 @@ void decide(const Case& c, Report& report) {
     limit_to(despite_gaps(c, report, limit::kMaterialShare));
     if (impact >= limit::kMaterialShare) limit_to(Confidence::medium);
     const bool throttled = report.time[Use::throttled] >= limit::kMaterialShare * demand;
-    report.summary = throttled ? "little synchronisation, but a CPU quota throttles it"
-                               : "healthy, little or no time goes to synchronisation";
+    report.summary = "healthy, little or no time goes to synchronisation";
+    if (impact >= limit::kMaterialShare) report.summary = "no cost is large enough to set a level";
+    if (throttled) report.summary = "little synchronisation, but a CPU quota throttles it";
     return;
   }
+  if (level != top_level) limit_to(Confidence::low);
   const double lead = top_share - levels[1].first;
   limit_to(survives(c, report, lead, top_share + levels[1].first));
   limit_to(despite_gaps(c, report, lead));

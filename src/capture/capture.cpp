@@ -21,6 +21,11 @@ namespace {
 
 // Objects count as new again this often, so that each stretch of a trace has stacks of its own.
 constexpr unsigned kSlicesBetweenFreshStacks = 4;
+// Unwinding is the dearest thing that the tracer does, and after the first slices it finds little
+// that is new.
+constexpr unsigned kEarlySlices = 6;
+constexpr int kEarlyStacks = 16;
+constexpr int kLaterStacks = 4;
 
 Probe::Options probe_options(const CaptureOptions& options) {
   // Each CPU takes a descriptor, and so does each file of each busy process.
@@ -79,11 +84,16 @@ struct Capture::Impl {
 
   void wait_for_slice_end(const Interrupt& interrupt) {
     while (!(interrupt.requested && interrupt.requested())) {
-      if (!windows.watching_closely()) roster.drain(slice_start_ns, times);
-      if (!open_ended && roster.all_gone()) return;
       const double pause = windows.tend();
       if (pause <= 0) return;
-      doze(pause, windows.watching_closely() ? -1 : probe.records_fd(), interrupt.wake_fd);
+      if (windows.need_attention()) {
+        doze(pause, -1, interrupt.wake_fd);
+        continue;
+      }
+      const double due = monotonic_now() + pause;
+      roster.drain(slice_start_ns, times);
+      if (!open_ended && roster.all_gone()) return;
+      doze(std::max(0.0, due - monotonic_now()), probe.records_fd(), interrupt.wake_fd);
     }
   }
 
@@ -114,7 +124,7 @@ Capture::Capture(const CaptureOptions& options) : impl_(std::make_unique<Impl>(o
     throw Error("the process exited before tracing began; start it with `conclevel run` instead");
   }
   self.start_samples();
-  self.probe.allow_stacks(true);
+  self.probe.allow_stacks(kEarlyStacks, true);
   self.own_cpu = own_cpu_seconds();
 }
 
@@ -142,7 +152,9 @@ Snapshot Capture::next(double until, const Interrupt& interrupt) {
   if (self.counters) snapshot.counters = self.counters->take();
 
   self.slice_start_ns = self.times.end_ns;
-  self.probe.allow_stacks(++self.slices % kSlicesBetweenFreshStacks == 0);
+  ++self.slices;
+  self.probe.allow_stacks(self.slices < kEarlySlices ? kEarlyStacks : kLaterStacks,
+                          self.slices % kSlicesBetweenFreshStacks == 0);
   self.roster.follow_cgroup();
   const double before = std::exchange(self.own_cpu, own_cpu_seconds());
   snapshot.own_cpu = self.own_cpu - before;
@@ -160,7 +172,8 @@ bool Capture::finished() const {
 
 void Capture::focus(Pid pid) {
   impl_->roster.focus(pid);
-  impl_->probe.allow_stacks(true);
+  impl_->slices = 0;
+  impl_->probe.allow_stacks(kEarlyStacks, true);
 }
 
 void Capture::rest() {

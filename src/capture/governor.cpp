@@ -9,7 +9,7 @@ namespace {
 // How the budget is divided. The tracer's own share is of one CPU, the others of every CPU.
 constexpr double kSampleShare = 0.2;
 constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
-constexpr double kOwnShare = 0.5;
+constexpr double kOwnShare = 0.4;
 
 // A timer interrupt in a virtual machine, where it is dearest. The BPF program is a small part.
 constexpr double kSampleSeconds = 8e-6;
@@ -28,7 +28,8 @@ constexpr double kShortestWindow = 1.5e-3;
 constexpr double kCallsPerWindow = 3000;
 // Attaching and detaching cost too, so a group that is nearly affordable stays attached.
 constexpr double kNearlyAffordable = 0.6;
-// Slices for which the kernel lock hooks stay off after seeing only spin locks.
+// The kernel lock hooks stay off for some slices after a window this long showed only spin locks.
+constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
 
 }  // namespace
@@ -105,7 +106,9 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
   load_.at(group) = std::max(busiest(group, in_window) / window, load_.at(group) / 2);
   const bool useful =
       std::ranges::any_of(in_window, [&](const auto& cpu) { return cpu.tallied.at(group) > 0; });
-  if (group == CL_LOCK_HOOKS && !useful && coverage(group) < 1) lock_hooks_rest_ = kLockHooksRest;
+  if (group == CL_LOCK_HOOKS && !useful && !affordable(group) && window >= kTellingLockWindow) {
+    lock_hooks_rest_ = kLockHooksRest;
+  }
 }
 
 void Governor::learn_own_cpu(double seconds) {

@@ -129,8 +129,14 @@ void Roster::name_rivals(Snapshot& snapshot) {
   std::ranges::sort(ranked, std::greater{}, [](const auto& rival) { return rival.second; });
   ranked.resize(std::min(ranked.size(), kRivalsPerSlice));
   for (const auto& [pid, count] : ranked) {
-    if (const auto status = process_status(pid)) snapshot.rivals.push_back({pid, status->name});
+    const auto known = std::ranges::find(rivals_, pid, &ProcessName::pid);
+    if (known != rivals_.end()) {
+      snapshot.rivals.push_back(*known);
+    } else if (const auto status = process_status(pid)) {
+      snapshot.rivals.push_back({pid, status->name});
+    }
   }
+  rivals_ = snapshot.rivals;
 }
 
 void Roster::take(Snapshot& snapshot) {

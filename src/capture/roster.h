@@ -43,6 +43,7 @@ class Roster {
   std::set<Pid> members_;  // of the cgroup
   std::map<Pid, TracedProcess> processes_;
   std::vector<ProcessSlice> replaced_;  // by a new process with the same id
+  std::vector<ProcessName> rivals_;     // of the last slice
   Losses lost_;
 };
 

@@ -133,6 +133,10 @@ double Windows::tend() {
   return tend();
 }
 
+bool Windows::need_attention() const {
+  return watching_closely_ || check_interval_ <= 2 * kFirstCheck;
+}
+
 std::uint64_t Windows::end(std::uint64_t now_ns, Snapshot& snapshot) {
   probe_.flip();
   const std::vector<CpuActivity> activity = probe_.activity();

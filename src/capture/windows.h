@@ -24,8 +24,9 @@ class Windows {
   // Opens the windows that are due. Gives the seconds until there is more to do, or 0 if the slice
   // should end now.
   double tend();
-  // Whether a short window is open, which any work of ours would disturb.
-  bool watching_closely() const { return watching_closely_; }
+  // Whether other work should wait: it would disturb a short window, or keep us from detaching
+  // hooks whose cost has not been checked yet.
+  bool need_attention() const;
   // Stops counting for this slice, and says when the switch window opened (0 if it did not).
   std::uint64_t end(std::uint64_t now_ns, Snapshot& snapshot);
   // Detaches what the next slice cannot afford. This is slow, so it comes after the listing.

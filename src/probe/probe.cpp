@@ -16,9 +16,8 @@
 namespace conclevel {
 namespace {
 
-// How many stacks of each kind the whole machine may send in a slice. Unwinding is the dearest
-// thing that the tracer does.
-constexpr int kStacksPerSlice = 16;
+// A rare stall has only one chance of a stack, and most slices use few of these.
+constexpr int kFirstStacks = 6;
 
 struct LinkCloser {
   void operator()(bpf_link* link) const { bpf_link__destroy(link); }
@@ -170,10 +169,10 @@ void Probe::start_samples(double period) {
   impl_->timers = std::move(timers);
 }
 
-void Probe::allow_stacks(bool forget_seen) {
-  const int each = std::max(1, kStacksPerSlice / std::max<int>(2, impl_->timers.size()));
+void Probe::allow_stacks(int stacks, bool forget_seen) {
+  const int each = std::max(1, stacks / std::max<int>(2, impl_->timers.size()));
   for (cl_cpu& cpu : impl_->cpus.all()) {
-    cpu.first_stacks = each;
+    cpu.first_stacks = std::max(each, kFirstStacks);
     cpu.repeat_stacks = each;
     cpu.sample_stacks = each;
     if (forget_seen) std::memset(cpu.seen, 0, sizeof cpu.seen);

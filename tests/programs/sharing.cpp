@@ -27,9 +27,11 @@ void neighbours() {
 
 void one_writer() {
   repeat_on(1, [](int) { ++generation; });
-  const auto read = [sum = 0L](int) mutable {
-    sum = sum * 31 + generation.load(std::memory_order_relaxed);
-    asm volatile("" : "+r"(sum));
+  // Nothing but reads, so they take the reader's time even where the two CPUs share a cache and the
+  // line costs nothing to move.
+  const auto read = [](int) {
+#pragma GCC unroll 16
+    for (int again = 0; again < 16; ++again) asm volatile("" : : "r"(generation.load()));
   };
   repeat_on(1, read, 1);
 }

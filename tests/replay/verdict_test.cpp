@@ -84,6 +84,19 @@ TEST_CASE("small findings are listed under level 0, and a close call has no high
   CHECK(with_atomics(0.3).confidence == Confidence::high);
 }
 
+TEST_CASE("small costs do not add up to an accusation") {
+  Scene scene;
+  scene.calls({1, Call::futex, 0x9000, FutexOp::wake, 100'000, 100'000}).runs(1, 0, [](int tick) {
+    if (tick < 40) return calling(1, Call::futex, 0x9000).sample;
+    return (tick < 70 ? accessing(1, Access::atomic, 0x5000) : computing(1)).sample;
+  });
+  const Report report = scene.report();
+  CHECK(report.impact == Approx(0.14));
+  CHECK(report.level == 0);
+  CHECK(report.confidence < Confidence::high);
+  CHECK(report.findings.at(0).level == 3);
+}
+
 TEST_CASE("no evidence gives no level") {
   CHECK(Scene().report().state == State::inconclusive);
   CHECK(Scene().asleep(1, {Call::sleep}).report().state == State::idle);

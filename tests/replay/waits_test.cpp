@@ -197,6 +197,17 @@ TEST_CASE("a yield's level depends on what it switches to") {
       .yields(1, 150, 150)
       .queued(1, 0.5, 0);
   CHECK(polite.report().level == 0);
+  // Nor is it a stall if the threads that run meanwhile are getting on with the lock.
+  Scene crowded;
+  for (const Pid tid : {1, 2, 3, 4}) {
+    const double from = tid <= 2 ? 0 : 0.5;
+    crowded
+        .runs(tid, tid % 2, {calling(0.3, Call::yield), accessing(0.7, Access::atomic, kWord)},
+              from, from + 0.5)
+        .yields(tid, 500, 500)
+        .queued(tid, 0.5, 0);
+  }
+  CHECK(crowded.report().level == 2);
 }
 
 TEST_CASE("creating threads is churn only when the tasks are tiny") {

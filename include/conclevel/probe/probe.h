@@ -45,8 +45,8 @@ class Probe {
 
   // Starts timer samples on every online CPU, in phase. Throws Error if it cannot.
   void start_samples(double period);
-  // Tops up the number of stacks that each CPU may send.
-  void allow_stacks(bool forget_seen);
+  // Lets the machine send this many stacks of each kind until the next call.
+  void allow_stacks(int stacks, bool forget_seen);
 
   // Sends the hooks to the other bank of tallies. harvest() then empties the one that they left.
   void flip();

@@ -29,6 +29,10 @@ void detect_uncontended_atomic(Case& c) {
       finding.evidence.push_back(fmt::format(
           "{} of CPU time goes to atomics on lines that one thread uses at a time.", share));
     }
+    if (cells.sum(&Cell::met) >= limit::kTellingMeetings) {
+      finding.confidence = std::min(finding.confidence, Confidence::medium);
+      finding.evidence.emplace_back("Now and then another thread is on the same line.");
+    }
     c.add(std::move(claim));
   }
 }

@@ -11,18 +11,20 @@ void detect_yield_loop(Case& c) {
     double switches = 0;
     std::map<Pid, double> queued_by_yields;
     double queued = 0;
+    double running = 0;
     for (const auto& [tid, use] : group.total.threads) {
       const ThreadEvidence& thread = c.evidence.threads.at(tid);
       const double own =
           std::min(1.0, ratio(thread.yield_switches, thread.involuntary + thread.voluntary));
       switches += thread.yield_switches;
+      running += thread.running;
       queued += queued_by_yields[tid] = own * thread.queued;
     }
     const double yielding = group.total.all.samples * c.sample_seconds;
-    // A compute loop that yields out of politeness loses its slices too, but is not waiting: there
-    // no thread burns its own time in yields meanwhile.
+    // Threads on a crowded machine lose their slices to each other too. It is a stall only if
+    // those that do run get next to nothing done.
     const bool stalls = ratio(queued, switches) >= limit::kTimeSlice && queued >= yielding / 2 &&
-                        yielding >= limit::kMaterialShare * c.cpu;
+                        yielding >= limit::kStalledYieldShare * running;
     const bool switching = switches >= limit::kSwitchingYields * yields;
 
     Claim claim = c.describe(group,
