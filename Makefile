@@ -1,4 +1,4 @@
-# `make` builds build/conclevel and build/conclevel-workload; docs/developing.md lists the rest.
+# `make` builds build/conclevel and build/conclevel-workload; docs/architecture.md lists the rest.
 VERSION := 0.1.0
 BUILD ?= build
 CXXFLAGS ?= -O2 -g
