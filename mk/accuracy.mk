@@ -2,7 +2,7 @@
 PYTHON ?= python3
 CORPUS := $(BUILD)/accuracy
 CORPUS_QUICK := $(CORPUS)/posix $(CORPUS)/cxx
-CORPUS_NATIVE := $(CORPUS_QUICK) $(CORPUS)/openmp $(CORPUS)/tbb
+CORPUS_NATIVE := $(CORPUS_QUICK) $(CORPUS)/openmp $(CORPUS)/service $(CORPUS)/tbb
 ACCURACY = scripts/as-root.sh Tracing $(PYTHON) -B -m accuracy.runner --build $(BUILD)
 
 .PHONY: accuracy accuracy-quick accuracy-counters accuracy-programs accuracy-test

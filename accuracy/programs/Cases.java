@@ -1,7 +1,12 @@
 import java.io.File;
 import java.lang.management.ManagementFactory;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
@@ -70,6 +75,19 @@ public final class Cases {
     threads(1, items, () -> compute(queue.take()));
   }
 
+  // In access order, every hit relinks the list under the map's monitor.
+  private static void lruCache() {
+    Map<Integer, Integer> cache = Collections.synchronizedMap(new LinkedHashMap<>(256, 1, true));
+    for (int key = 0; key < 128; key++) cache.put(key, key);
+    threads(4, 1, () -> cache.get(ThreadLocalRandom.current().nextInt(128)));
+  }
+
+  // Random advances its seed by compare-and-set, even when only one thread has it.
+  private static void randomEach() {
+    ThreadLocal<Random> random = ThreadLocal.withInitial(Random::new);
+    threads(2, 1, () -> random.get().nextLong());
+  }
+
   private static void idlePool() {
     var pool = Executors.newFixedThreadPool(4);
     for (int i = 0; i < 4; i++) pool.submit(() -> compute(1));
@@ -92,6 +110,8 @@ public final class Cases {
       case "queue-item" -> pipeline(1);
       case "queue-batch" -> pipeline(5000);
       case "compute" -> threads(4, 1, () -> compute(1));
+      case "lru" -> lruCache();
+      case "own-random" -> randomEach();
       case "idle" -> idlePool();
       default -> throw new IllegalArgumentException("no mode '" + mode + "': see Cases.main");
     }

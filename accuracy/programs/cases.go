@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net"
@@ -56,6 +57,47 @@ func goroutines(step func(worker int)) {
 	}
 }
 
+// Lookups under a read lock, and an update every 100 ms.
+func routingTable() {
+	var lock sync.RWMutex
+	routes := map[int]int{0: 0, 1: 1, 2: 2, 3: 3}
+	go func() {
+		for range time.Tick(100 * time.Millisecond) {
+			lock.Lock()
+			routes[0]++
+			lock.Unlock()
+		}
+	}()
+	goroutines(func(worker int) {
+		lock.RLock()
+		_ = routes[worker]
+		lock.RUnlock()
+	})
+}
+
+// Workers take uploads of 1 MB from one channel, and send their digests down another.
+func workerPool() {
+	uploads := make(chan []byte, 16)
+	digests := make(chan [sha256.Size]byte, 16)
+	go func() {
+		for upload := make([]byte, 1<<20); ; {
+			uploads <- upload
+		}
+	}()
+	for range tallies {
+		go func() {
+			for upload := range uploads {
+				digests <- sha256.Sum256(upload)
+			}
+		}()
+	}
+	go func() {
+		for range digests {
+			atomic.AddInt64(&tallies[0].balance, 1)
+		}
+	}()
+}
+
 func idleServer() {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -78,10 +120,12 @@ func main() {
 		"own-mutex":   func() { goroutines(func(worker int) { deposit(&accounts[worker]) }) },
 		"atomic":      func() { goroutines(func(int) { atomic.AddInt64(&accounts[0].balance, 1) }) },
 		"independent": func() { goroutines(func(int) { compute() }) },
+		"rwmutex":     routingTable,
+		"pool":        workerPool,
 		"idle":        idleServer,
 	}
 	if len(os.Args) != 2 || modes[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: go mutex|own-mutex|atomic|independent|idle")
+		fmt.Fprintln(os.Stderr, "usage: go mutex|own-mutex|atomic|independent|rwmutex|pool|idle")
 		os.Exit(2)
 	}
 	modes[os.Args[1]]()

@@ -1,6 +1,6 @@
 //! Cases for Rust's standard library, with the protocol of harness.h.
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{mpsc, Arc, Condvar, Mutex};
 use std::{env, io, process, ptr, thread, time::Duration};
 
 #[repr(align(128))]
@@ -45,6 +45,21 @@ fn read(settings: &u64) {
     unsafe { ptr::read_volatile(settings) };
 }
 
+/// One thread owns the state. Each caller sends it a channel, and waits there for the answer.
+fn actor() {
+    let (requests, mailbox) = mpsc::channel::<mpsc::Sender<u64>>();
+    thread::spawn(move || {
+        for (id, reply) in (0..).zip(mailbox) {
+            reply.send(id).unwrap();
+        }
+    });
+    threads(2, move |_| {
+        let (reply, answer) = mpsc::channel();
+        requests.send(reply).unwrap();
+        read(&answer.recv().unwrap());
+    });
+}
+
 fn main() {
     let settings = Arc::new(1);
     match env::args().nth(1).as_deref() {
@@ -54,8 +69,9 @@ fn main() {
         Some("notify-waiters") => threads(1, |_| post(true)),
         Some("clone") => threads(2, move |_| read(&Arc::clone(&settings))),
         Some("borrow") => threads(2, move |_| read(&settings)),
+        Some("actor") => actor(),
         _ => {
-            eprintln!("usage: rust mutex|own-mutex|notify|notify-waiters|clone|borrow");
+            eprintln!("usage: rust mutex|own-mutex|notify|notify-waiters|clone|borrow|actor");
             process::exit(2);
         }
     }

@@ -1,6 +1,8 @@
 """Cases for CPython, with the protocol of harness.h."""
 
+import asyncio
 import ctypes
+import logging
 import mmap
 import os
 import queue
@@ -82,6 +84,49 @@ def ask_and_wait(items: int) -> None:
     thread(lambda: replies.put(compute(requests.get())), 1, operations=0)
 
 
+class RemoteHandler(logging.Handler):
+    """Waits for the collector's answer to each record, as HTTPHandler does."""
+
+    def __init__(self, collector: socket.socket) -> None:
+        super().__init__()
+        self.collector = collector
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.collector.sendall(self.format(record).encode())
+        self.collector.recv(1)
+
+
+def log_remotely() -> None:
+    near, far = socket.socketpair()
+    log = logging.getLogger("requests")
+    log.addHandler(RemoteHandler(near))
+
+    def collect() -> None:
+        far.recv(4096)
+        time.sleep(0.003)
+        far.send(b"k")
+
+    thread(collect, 6, operations=0)
+    for worker in range(6):
+        thread(lambda: log.warning("served %d", compute()), worker)
+
+
+def asyncio_streams() -> None:
+    async def echo(end: socket.socket) -> None:
+        reader, writer = await asyncio.open_connection(sock=end)
+        writer.write(b"hello\n")
+        while line := await reader.readline():
+            compute()
+            writer.write(line)
+            await writer.drain()
+            tallies[0] += 1
+
+    async def serve() -> None:
+        await asyncio.gather(*(echo(end) for _ in range(8) for end in socket.socketpair()))
+
+    thread(lambda: asyncio.run(serve()))
+
+
 MODES: dict[str, Step] = {
     "socket": socket_loop,
     "socket-beside-compute": socket_beside_compute,
@@ -91,6 +136,8 @@ MODES: dict[str, Step] = {
     "processes": compute_in_processes,
     "queue-item": lambda: ask_and_wait(1),
     "queue-batch": lambda: ask_and_wait(200_000),
+    "remote-log": log_remotely,
+    "asyncio": asyncio_streams,
 }
 
 
