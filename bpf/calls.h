@@ -64,7 +64,7 @@ static __always_inline struct cl_syscall read_call(struct pt_regs* regs, __u8 cl
     read_futex2(regs, class, &out);
   } else if (class == CL_EPOLL) {
     out.call = CL_POLL;
-    out.object = (__u32)first;
+    out.object = (__u32)first != 0 ? (__u32)first : 1ULL << 32;  // 0 stands for poll and select
   } else if (class == CL_READ || class == CL_WRITE || class == CL_SEMAPHORE) {
     out.object = (__u32)first;
   }
@@ -76,6 +76,8 @@ static __always_inline struct cl_syscall current_call(struct task_struct* task) 
   return read_call(regs, call_class(task, regs));
 }
 
-static __always_inline bool expects_contended_mutex(const struct cl_syscall* call) {
-  return call->call == CL_FUTEX && call->op != CL_WAKE && call->value == CONTENDED_MUTEX;
+static __always_inline bool expects_contended_mutex(const struct cl_syscall* call,
+                                                    struct pt_regs* regs) {
+  return call->call == CL_FUTEX && call->op != CL_WAKE && call->value == CONTENDED_MUTEX &&
+         call->object - regs->sp >= CL_OWN_FRAME_BYTES;
 }

@@ -106,14 +106,16 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   struct identity by = identify(waker);
   union cl_key key = key_of(CL_SLEEPS, who.pid, thread_id(task), &wait);
   key.is.other = -1;
-  if (by.mark) {
+  // Another process is a waker only in a report on both, and there both have stacks.
+  if (by.pid == who.pid || (by.mark & who.mark & CL_WITH_STACKS)) {
     struct cl_syscall wake = current_call(waker);
     // Reading from a Unix socket wakes its other end, to say that there is room.
     bool made_room = wake.call == CL_READ && wait.call == CL_READ && on_task_stack(waker, ctx);
     if (made_room || could_wake(&wake, &wait)) key.is.other = (__s32)thread_id(waker);
   }
 
-  memo->blocked_ns = key.is.other < 0 ? memo->blocked_ns + watched : 0;
+  bool took_turn = key.is.other >= 0 && (wait.call == CL_FUTEX || wait.call == CL_SEMAPHORE);
+  memo->blocked_ns = took_turn ? 0 : memo->blocked_ns + watched;
   memo->blocked_until_ns = now;
   // A poll on no epoll set or listening socket is a read with a timeout, not a wait for work.
   memo->blocked_call = wait.call == CL_POLL && wait.object == 0 ? CL_READ : wait.call;
@@ -124,7 +126,7 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   tally->count++;
   tally->weight += weight_of_wait(watched);
   totals->ns += watched;
-  totals->lock_like += expects_contended_mutex(&wait);
+  totals->lock_like += expects_contended_mutex(&wait, user_registers(task));
   __u64 length = since != 0 && now >= since ? now - since : watched;
   if (length > totals->longest_ns) totals->longest_ns = length;
   __u64 bucket = bucket_of(length);

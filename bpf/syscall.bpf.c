@@ -4,7 +4,8 @@
 #include "positions.h"
 
 static __always_inline void tally_futex(struct cl_call_totals* totals,
-                                        const struct cl_syscall* call, long result) {
+                                        const struct cl_syscall* call, struct pt_regs* regs,
+                                        long result) {
   if (call->op == CL_WAKE) {
     if (result > 0) totals->woken += result;
     if (result == 0) totals->fruitless++;
@@ -12,7 +13,7 @@ static __always_inline void tally_futex(struct cl_call_totals* totals,
   }
   if (result == -ERROR_AGAIN) totals->fruitless++;
   if (result == -ERROR_TIMED_OUT) totals->timed_out++;
-  if (expects_contended_mutex(call)) totals->lock_like++;
+  if (expects_contended_mutex(call, regs)) totals->lock_like++;
 }
 
 SEC("tp_btf/sys_exit")
@@ -37,7 +38,7 @@ int BPF_PROG(on_syscall_exit, struct pt_regs* regs, long result) {
   if (!tally) return 0;
   tally->count++;
   tally->weight++;
-  if (call.call == CL_FUTEX) tally_futex(&tally->of.calls, &call, result);
+  if (call.call == CL_FUTEX) tally_futex(&tally->of.calls, &call, regs, result);
   if (call.call != CL_MEMORY) maybe_take_stack(cpu, who, tid, CL_AT_CALL, &call);
   return 0;
 }

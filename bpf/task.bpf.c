@@ -1,8 +1,7 @@
 // The lives of threads: births, execs, renames and exits, and a listing of those alive with the
 // kernel's exact counters. These hooks are always attached.
 #include "calls.h"
-#include "identity.h"
-#include "tables.h"
+#include "positions.h"
 
 // A thread that lives for less than this, between two listings, is only added to a total. That
 // bounds the records of a program that creates threads as fast as it can.
@@ -74,6 +73,9 @@ int BPF_PROG(on_new_task, struct task_struct* task) {
   if (!totals) return 0;
   totals->forks++;
   totals->threads += is_thread;
+  struct cl_cpu* cpu = this_cpu();
+  const struct cl_syscall creating = {.call = CL_THREAD};
+  if (cpu && is_thread) maybe_take_stack(cpu, parent, 0, CL_AT_CALL, &creating);
   return 0;
 }
 

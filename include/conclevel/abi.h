@@ -47,6 +47,9 @@ enum cl_limit {
   CL_STACK_BYTES = 12 * CL_STACK_CHUNK,
   CL_SEEN_SLOTS = 256,
   CL_NAME_BYTES = 16,
+  // A futex word this close above the stack pointer is in the waiting function's own frame. musl's
+  // condition variables wait on such a word for the value 2, which anywhere else means a mutex.
+  CL_OWN_FRAME_BYTES = 256,
 };
 
 // The system call that a thread is in.

@@ -63,7 +63,7 @@ Object name_group(const Evidence& evidence, const WaitGroup& group,
   const bool unnamed = named == evidence.names.end() || named->second.region.empty();
   const std::string kind = unnamed ? "descriptor" : named->second.region;
   if (group.per_waiter || key.object == 0) return {kind + "s" + in_function(sites), {}, kind};
-  return {fmt::format("{} {}", kind, key.object), {}, kind};
+  return {fmt::format("{} {}", kind, static_cast<int>(key.object)), {}, kind};
 }
 
 void apply_known(const KnownLock* known, Claim& claim) {

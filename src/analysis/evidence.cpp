@@ -1,5 +1,7 @@
 #include "src/analysis/evidence.h"
 
+#include <algorithm>
+
 namespace conclevel {
 
 ObjectKey key_of(Pid pid, Call call, Address object) {
@@ -20,14 +22,25 @@ WaitUse& WaitUse::operator+=(const WaitUse& other) {
   return *this;
 }
 
+std::pair<Call, double> WaitObject::holder_sleep() const {
+  std::pair<double, Call> most{0, Call::none};
+  double total = 0;
+  for (const auto& [call, seconds] : holder_asleep) {
+    most = std::max(most, {seconds, call});
+    total += seconds;
+  }
+  return {most.second, total};
+}
+
 WaitObject& WaitObject::operator+=(const WaitObject& other) {
   for (const auto& [tid, use] : other.threads) threads[tid] += use;
   all += other.all;
   refused += other.refused;
   empty_wakes += other.empty_wakes;
   woken += other.woken;
-  if (other.holder_asleep > holder_asleep) holder_call = other.holder_call;
-  holder_asleep += other.holder_asleep;
+  timed_out += other.timed_out;
+  for (const auto& [call, seconds] : other.holder_asleep) holder_asleep[call] += seconds;
+  last_handed_over = std::max(last_handed_over, other.last_handed_over);
   seen_events += other.seen_events;
   seen_waits += other.seen_waits;
   seen_lock_values += other.seen_lock_values;

@@ -46,8 +46,9 @@ struct WaitObject {
   double refused = 0;  // waits that returned EAGAIN, or took a kernel lock without sleeping
   double empty_wakes = 0;
   double woken = 0;
-  double holder_asleep = 0;
-  Call holder_call = Call::none;
+  double timed_out = 0;
+  std::map<Call, double> holder_asleep;    // during the waits, by what the holder was asleep in
+  std::optional<double> last_handed_over;  // the start of that slice, in Evidence::seconds
   // Unscaled, to judge how much was really seen.
   double seen_events = 0;
   double seen_waits = 0;
@@ -61,6 +62,8 @@ struct WaitObject {
   const StackWeights& stacks_at(StackRole role) const {
     return stacks.at(static_cast<size_t>(role));
   }
+  // What its holder slept in most, and for how long in all.
+  std::pair<Call, double> holder_sleep() const;
   WaitObject& operator+=(const WaitObject& other);
 };
 

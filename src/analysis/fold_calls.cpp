@@ -30,6 +30,7 @@ void fold_futex(Evidence& evidence, WaitObject& object, const CallTally& tally, 
   }
   evidence.futex_waits += scale * tally.count;
   object.refused += scale * tally.fruitless;
+  object.timed_out += scale * tally.timed_out;
   object.seen_waits += tally.count;
   object.seen_lock_values += tally.lock_like;
   object.wait_ops.insert(tally.op);
@@ -54,6 +55,7 @@ void fold_calls(Folding& folding, const ProcessSlice& process) {
     (tally.op == FutexOp::wake ? calls.wakes : calls.waits) = scale * tally.count;
     WaitObject& object = folding.use(key, tid, calls);
     object.seen_events += tally.count;
+    if (tally.woken > 0) object.last_handed_over = folding.slice_start();
     if (tally.call == Call::yield) folding.evidence.yields += calls.waits;
     if (tally.call == Call::futex) fold_futex(folding.evidence, object, tally, scale);
   }

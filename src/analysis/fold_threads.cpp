@@ -16,6 +16,7 @@ struct WindowView {
   double sleeps = 0;
   double asleep = 0;
   double preemptions = 0;
+  bool handed = false;
   // What each of those stands for.
   double per_sleep = 1;
   double per_second = 1;
@@ -40,7 +41,6 @@ double fold_counters(ThreadEvidence& thread, const ThreadSlice& row, double thro
   thread.voluntary += row.voluntary;
   thread.involuntary += row.involuntary;
   thread.state = row.state;
-  thread.wait = row.wait;
   const double rest = std::max(0.0, row.alive - row.running - row.queued);
   // Older kernels count throttled time as queue time, and newer ones as neither that nor sleep.
   const double from_queue = std::min(throttled, row.queued);
@@ -69,12 +69,12 @@ void fold_open_wait(Folding& folding, const ProcessSlice& process, const ThreadS
   folding.evidence.threads[row.tid].wait_stack = stack;
   if (stack) ++object.stacks.at(static_cast<size_t>(StackRole::sleep))[*stack];
 
+  if (wait.owner == 0) return;
   const auto owner = std::ranges::find(process.threads, wait.owner, &ThreadSlice::tid);
-  if (wait.owner != 0 && owner != process.threads.end() && owner->wait &&
-      owner->wait->call != Call::futex) {
-    object.holder_asleep += std::min(seconds, owner->wait->age);
+  if (owner != process.threads.end() && owner->wait && owner->wait->call != Call::futex) {
     const bool for_data = owner->wait->call == Call::poll && owner->wait->object == 0;
-    object.holder_call = for_data ? Call::read : owner->wait->call;
+    object.holder_asleep[for_data ? Call::read : owner->wait->call] +=
+        std::min(seconds, owner->wait->age);
   }
 }
 
@@ -97,9 +97,9 @@ void fold_sleep(Folding& folding, const ProcessSlice& process, const SleepTally&
     object.wait_ops.insert(tally.op);
   }
   if (waker && tally.waker_asleep > 0) {
-    object.holder_asleep += view.per_second * tally.waker_asleep;
-    object.holder_call = tally.waker_call;
+    object.holder_asleep[tally.waker_call] += view.per_second * tally.waker_asleep;
   }
+  if (waker) object.last_handed_over = folding.slice_start();
   for (size_t bucket = 0; bucket < kWaitBuckets; ++bucket) {
     object.histogram[bucket] += view.per_sleep * tally.histogram[bucket];
   }
@@ -122,6 +122,7 @@ void fold_threads(Folding& folding, const ProcessSlice& process) {
     WindowView& view = views[folding.thread(process, tally.tid)];
     view.sleeps += tally.count;
     view.asleep += tally.seconds;
+    view.handed |= tally.waker >= 0;
   }
   for (const SwitchTally& tally : process.switches) {
     views[folding.thread(process, tally.tid)].preemptions += tally.count;
@@ -137,6 +138,9 @@ void fold_threads(Folding& folding, const ProcessSlice& process) {
     const bool slept =
         row.voluntary > 0 || row.wait || view.sleeps > 0 || thread.state != ThreadState::runnable;
     const double asleep = fold_counters(thread, row, throttled, slept);
+    // A deadlocked program is usually killed. Its threads die in the waits that they were in.
+    const bool died_waiting = process.exited && continuous && !view.handed && row.voluntary <= 1;
+    if (!died_waiting) thread.wait = row.wait;
     if (row.wait && row.voluntary == 0 && view.sleeps == 0) {
       fold_open_wait(folding, process, row, asleep);  // one sleep, from start to end
       continue;

@@ -16,6 +16,7 @@ class Folding {
   const Snapshot& snapshot;
   std::span<const ProcessSlice> processes;
 
+  double slice_start() const { return evidence.seconds - snapshot.seconds; }
   // The thread that an id counts for: one without a row was too short-lived for it.
   Pid thread(const ProcessSlice& process, Pid tid);
   // Empty unless the waker is one of the threads being folded.

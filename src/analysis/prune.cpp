@@ -23,11 +23,11 @@ auto lighter_half(const Map& map, Weigh weigh) {
   return keys;
 }
 
-// Their calls join the futex word at address 0, which stands for all the minor ones.
+// Their calls join the object 0 of their kind, which stands for all the minor ones.
 void prune_objects(Evidence& evidence) {
   const auto weigh = [](const ObjectKey& key, const WaitObject& object) {
     const double weight = object.all.asleep + 1e-3 * object.all.samples + 1e-6 * object.seen_events;
-    return key.object == 0 ? std::nullopt : std::optional(weight);
+    return key.object == 0 && key.pid == 0 ? std::nullopt : std::optional(weight);
   };
   for (const ObjectKey& key : lighter_half(evidence.objects, weigh)) {
     const auto node = evidence.objects.extract(key);
@@ -41,7 +41,7 @@ void prune_objects(Evidence& evidence) {
       evidence.lost.sleeps += static_cast<Count>(std::min(use.sleeps, object.seen_events));
       minor.all += minor.threads[tid] = {use.samples, use.waits, use.wakes};
     }
-    evidence.objects[{key.pid, key.call, 0}] += minor;
+    evidence.objects[{0, key.call, 0}] += minor;
   }
 }
 

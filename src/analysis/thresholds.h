@@ -2,7 +2,8 @@
 
 #include <cstddef>
 
-// Every number that a verdict depends on, with its reason. Times are in seconds.
+// The tunable numbers of a verdict, each with its reason. Times are in seconds. Where a rule only
+// asks "most" or "a quarter" of something, it says so in place.
 namespace conclevel::limit {
 
 // The verdict.
@@ -33,6 +34,8 @@ constexpr double kNotableStall = 0.005;
 
 // A switch costs ten system calls, so at one operation in ten it is the main cost.
 constexpr double kSwitchingOperations = 0.10;
+// The least that a sleep and its wake-up cost the two threads.
+constexpr double kCheapestSwitch = 5e-6;
 // Level 3 needs a system call on most operations.
 constexpr double kCallingOperations = 0.5;
 // A lock operation is an acquire and a release.
@@ -68,6 +71,7 @@ constexpr double kMinorWordShare = 0.02;
 // Both ends of a cycle must have been asleep this long, so that their owners were read at rest.
 constexpr double kDeadlockAge = 0.05;
 // A lock wait is stuck if it spans the trace, or this long, and the trace is no glimpse.
+constexpr double kStuckShare = 0.9;
 constexpr double kStuckAge = 2;
 constexpr double kShortestStuckTrace = 0.2;
 

@@ -55,47 +55,65 @@ std::vector<WaitGroup> group_by_variable(const Evidence& evidence) {
 }
 
 // A queued lock, or a runtime that parks threads, gives each waiter something of its own to sleep
-// on.
-bool is_private_to_a_waiter(const Evidence& evidence, const WaitGroup& group) {
+// on. Those with one sleeper are candidates for being one object.
+struct PrivateWait {
+  bool hurried = false;  // its thread is woken by others, and soon sleeps again
+  std::vector<Frame> sites;
+  WaitGroup group;
+};
+
+std::optional<PrivateWait> as_private(const Evidence& evidence, WaitGroup& group) {
+  const WaitUse& all = group.total.all;
   const auto sleepers = std::ranges::count_if(
       group.total.threads, [](const auto& entry) { return entry.second.sleeps > 0; });
-  if (sleepers != 1 || group.total.all.handed == 0 || group.mutex_like()) return false;
-  if (group.known != nullptr) return group.known->symbol.empty();
-  return group.run_between_sleeps(evidence) <= limit::kBriefRun &&
-         group.total.all.handed >= limit::kHandoffWakeups * group.total.all.sleeps;
+  if (sleepers != 1 || all.handed == 0 || group.mutex_like()) return std::nullopt;
+  if (group.known != nullptr && !group.known->symbol.empty()) return std::nullopt;
+  const bool hurried =
+      group.known != nullptr || (group.run_between_sleeps(evidence) <= limit::kBriefRun &&
+                                 all.handed >= limit::kHandoffWakeups * all.sleeps);
+  const StackWeights& stacks = group.total.stacks_at(StackRole::sleep);
+  if (!hurried && (stacks.empty() || known_idle(evidence, stacks))) return std::nullopt;
+  auto sites = sites_of(evidence, stacks);
+  return PrivateWait{hurried, std::move(sites), std::move(group)};
 }
 
-// Private words on which threads wait at the same place in the code are one object. Not every word
-// has a stack; those without join the busiest of their kind.
+// Not every word has a stack. One without joins the busiest of its kind, unless that is a known
+// lock, all of whose sleeps are charged.
+bool belongs_with(const PrivateWait& home, const PrivateWait& other) {
+  if (home.group.key.call != other.group.key.call || home.hurried != other.hurried ||
+      home.group.known != other.group.known) {
+    return false;
+  }
+  return other.sites.empty() || same_site(home.sites.front(), other.sites.front());
+}
+
+// Private words on which threads wait at the same place in the code are one object. Idle threads
+// may park at the same place as a convoy, so the hurried and the unhurried are kept apart.
 void group_by_site(const Evidence& evidence, std::vector<WaitGroup>& groups) {
-  std::vector<std::pair<std::vector<Frame>, WaitGroup>> candidates;
+  std::vector<PrivateWait> candidates;
   std::vector<WaitGroup> rest;
   for (WaitGroup& group : groups) {
-    if (is_private_to_a_waiter(evidence, group)) {
-      auto sites = sites_of(evidence, group.total.stacks_at(StackRole::sleep));
-      candidates.emplace_back(std::move(sites), std::move(group));
+    if (auto candidate = as_private(evidence, group)) {
+      candidates.push_back(std::move(*candidate));
     } else {
       rest.push_back(std::move(group));
     }
   }
-  std::ranges::stable_sort(candidates, std::greater{}, [](const auto& one) {
-    return std::pair(!one.first.empty(), busyness(one.second.total));
+  std::ranges::stable_sort(candidates, std::greater{}, [](const PrivateWait& one) {
+    return std::pair(!one.sites.empty(), busyness(one.group.total));
   });
-  std::vector<std::pair<std::vector<Frame>, WaitGroup>> merged;
-  for (auto& candidate : candidates) {
-    const auto home = std::ranges::find_if(merged, [&](const auto& one) {
-      return one.second.key.call == candidate.second.key.call &&
-             (candidate.first.empty() || (one.second.known == candidate.second.known &&
-                                          same_site(one.first.front(), candidate.first.front())));
-    });
+  std::vector<PrivateWait> merged;
+  for (PrivateWait& candidate : candidates) {
+    const auto home =
+        std::ranges::find_if(merged, [&](const auto& one) { return belongs_with(one, candidate); });
     if (home == merged.end()) {
       merged.push_back(std::move(candidate));
     } else {
-      home->second.per_waiter = true;
-      absorb(home->second, std::move(candidate.second), evidence);
+      home->group.per_waiter = true;
+      absorb(home->group, std::move(candidate.group), evidence);
     }
   }
-  for (auto& one : merged) rest.push_back(std::move(one.second));
+  for (PrivateWait& one : merged) rest.push_back(std::move(one.group));
   groups = std::move(rest);
 }
 

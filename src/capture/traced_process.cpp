@@ -12,8 +12,8 @@ namespace {
 // closed after this many slices without a use. Most processes on a machine never cost anything.
 constexpr int kSamplesWorthDecoding = 4;
 constexpr int kSlicesBeforeClosing = 40;
-// Each long lock wait costs a read of the lock, and in focus of a stack.
-constexpr size_t kSleepersPerSlice = 64;
+// Each lock with a long wait costs a read of its memory, and in focus of two stacks.
+constexpr size_t kLocksPerSlice = 256;
 constexpr int kSlicesPerQuotaCheck = 40;
 
 double seconds_of(Count ns) {
@@ -138,20 +138,29 @@ const Stack& TracedProcess::stack_of_sleeper(Pid tid) {
   return stack;
 }
 
+Pid TracedProcess::owner_awaited_by(const ThreadSlice& thread) {
+  const Stack& stack = options_.in_focus ? stack_of_sleeper(thread.tid) : Stack{};
+  const Pid inner = inspector().owner_of(*thread.wait, stack);
+  if (inner <= 0) return 0;
+  if (const Pid own = ledger_.from_inner(inner)) return own;
+  // A mutex in shared memory may be held by another process of the report.
+  return options_.shares_memory && ledger_.from_inner(thread.tid) == thread.tid ? inner : 0;
+}
+
 void TracedProcess::inspect_sleepers() {
+  // Once for each lock, so that a pile-up behind a deadlock cannot hide it.
+  std::map<Address, Pid> owners;
   std::vector<Pid> wanted;
   for (ThreadSlice& thread : slice_.threads) {
-    if (!thread.wait || !may_be_lock(*thread.wait) || wanted.size() >= 2 * kSleepersPerSlice)
-      continue;
-    const Stack& stack = options_.in_focus ? stack_of_sleeper(thread.tid) : Stack{};
-    const Pid owner = inspector().owner_of(*thread.wait, stack);
-    thread.wait->owner = owner > 0 ? ledger_.from_inner(owner) : 0;
-    // A mutex in shared memory may be held by another process of the report.
-    const bool same_numbering = ledger_.from_inner(thread.tid) == thread.tid;
-    if (thread.wait->owner == 0 && owner > 0 && options_.shares_memory && same_numbering) {
-      thread.wait->owner = owner;
+    if (!thread.wait) continue;
+    OpenWait& wait = *thread.wait;
+    if (may_be_lock(wait) && !owners.contains(wait.object) && owners.size() < kLocksPerSlice) {
+      wanted.insert(wanted.end(), {thread.tid, owners[wait.object] = owner_awaited_by(thread)});
     }
-    wanted.insert(wanted.end(), {thread.tid, thread.wait->owner});
+    if (const auto known = owners.find(wait.object); known != owners.end())
+      wait.owner = known->second;
+    const bool in_own_frame = wait.object - ledger_.row_of(thread.tid)->sp < CL_OWN_FRAME_BYTES;
+    if (in_own_frame && wait.owner == 0) wait.value = 0;
   }
   std::ranges::sort(wanted);
   const auto is_wanted = [&](Pid tid) { return std::ranges::binary_search(wanted, tid); };

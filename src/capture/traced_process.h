@@ -41,6 +41,7 @@ class TracedProcess {
   Inspector& inspector();
   void add_sample(const cl_position& at, std::span<const std::uint8_t> stack, double time);
   void inspect_sleepers();
+  Pid owner_awaited_by(const ThreadSlice& thread);
   const Stack& stack_of_sleeper(Pid tid);
   void add_names();
   void add_quota();

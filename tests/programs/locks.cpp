@@ -110,6 +110,14 @@ void never_released() {
   nap(50);
 }
 
+// As musl's condition variable does: the word is the waiter's own, and the value that of a mutex.
+void parked_on_own_word() {
+  repeat_on(2, [](int) {
+    int word = 2;
+    syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 2, nullptr);
+  });
+}
+
 // Computes, stalls once for 100 ms, and exits.
 void rare_stall() {
   repeat_on(2, [](int) { compute(1000); });
@@ -138,5 +146,6 @@ int main(int argc, char** argv) {
                  {"one-arena", one_arena},
                  {"priority-inheritance", priority_inheritance},
                  {"never-released", never_released},
+                 {"parked-on-own-word", parked_on_own_word},
                  {"rare-stall", rare_stall}});
 }

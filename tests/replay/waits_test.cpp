@@ -89,6 +89,12 @@ TEST_CASE("a lock handed on through sleeps is a convoy, and its two words are on
   CHECK(finding.waits->p50 == Approx(20e-6));
 }
 
+TEST_CASE("a convoy stays one although a thread had the lock to itself for a while") {
+  Scene scene = convoy();
+  scene.runs(1, 0, {accessing(0.6, Access::atomic, kWord), computing(0.4)}, 0.5, 0.8);
+  CHECK(scene.report().level == 4);
+}
+
 TEST_CASE("waiters' own words are one lock if they wait at one place, and hand-offs if not") {
   const int second_line = GENERATE(8, 20);
   Scene scene;
@@ -180,6 +186,36 @@ TEST_CASE("a cycle of lock waits is a deadlock, a chain is stuck, and timed wait
   CHECK(scene.report().state == State::stuck);
   scene.asleep(1, mutex_wait(kWord, 2, true)).asleep(2, mutex_wait(kOtherWord, 1, true));
   CHECK(scene.report().state == State::inconclusive);
+}
+
+TEST_CASE("a hang is stuck although the lock was busy before, and a killed deadlock stays one") {
+  const bool cycle = GENERATE(false, true);
+  Analyzer analyzer(Scene().info);
+  analyzer.add(hot_mutex().snapshot);
+  Scene hung;
+  hung.asleep(1, mutex_wait(kWord, 2))
+      .asleep(2, cycle ? mutex_wait(kOtherWord, 1) : OpenWait{Call::sleep});
+  for (int second = 1; second <= 3; ++second) {
+    hung.thread(1).wait->age = second;
+    analyzer.add(hung.snapshot);
+  }
+  Scene killed;
+  killed.process().exited = true;
+  for (const Pid tid : {1, 2}) killed.thread(tid).state = ThreadState::exited;
+  analyzer.add(killed.snapshot);
+  CHECK(analyzer.report().state == (cycle ? State::deadlock : State::stuck));
+}
+
+TEST_CASE("parked threads that wake each other now and then are unclassified, not idle") {
+  Scene scene;
+  for (const Pid tid : {1, 2}) {
+    const Address mine = tid == 1 ? kWord : kOtherWord;
+    scene.runs(tid, tid - 1, {computing(1)}, 0, 0.5)
+        .sleeps({tid, Call::futex, mine, FutexOp::wait_bitset, 3 - tid, 500, 0, 0.5})
+        .stack(tid, StackRole::sleep, Call::futex, mine, {own("park", 8)});
+  }
+  CHECK(scene.report().time[Use::unclassified] == Approx(1));
+  CHECK(scene.report().confidence == Confidence::low);
 }
 
 TEST_CASE("a condition variable whose counter rests at 2 is idle") {

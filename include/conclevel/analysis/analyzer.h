@@ -8,7 +8,7 @@
 // Snapshots to Reports. Pure: the same Snapshots always give the same Report.
 namespace conclevel {
 
-// One report on everything in the snapshots. Its memory is bounded however many are added.
+// One report on everything in the snapshots. Its memory grows only by a name for each process.
 class Analyzer {
  public:
   explicit Analyzer(TraceInfo info);

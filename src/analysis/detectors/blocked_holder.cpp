@@ -6,12 +6,13 @@ namespace {
 
 // Where the lock's holders sleep: in the kind of call that was seen, preferring sleeps that share a
 // function with the code that releases the lock.
-std::vector<Frame> blocking_sites(const Case& c, const WaitGroup& lock, const Finding& finding) {
+std::vector<Frame> blocking_sites(const Case& c, const WaitGroup& lock, Call call,
+                                  const Finding& finding) {
   StackWeights any;
   StackWeights beside_release;
   for (const WaitGroup& group : c.groups) {
-    const bool polled = lock.total.holder_call == Call::read && group.key.call == Call::poll;
-    if (&group == &lock || (group.key.call != lock.total.holder_call && !polled)) continue;
+    const bool polled = call == Call::read && group.key.call == Call::poll;
+    if (&group == &lock || (group.key.call != call && !polled)) continue;
     const bool by_holder = std::ranges::any_of(
         finding.holders, [&](Pid tid) { return group.total.threads.contains(tid); });
     if (!by_holder && !finding.holders.empty()) continue;
@@ -31,16 +32,18 @@ std::vector<Frame> blocking_sites(const Case& c, const WaitGroup& lock, const Fi
 void detect_blocked_holder(Case& c) {
   for (WaitGroup& group : c.groups) {
     const WaitObject& total = group.total;
-    if (group.claimed || total.holder_asleep == 0) continue;
+    const auto [call, holder_asleep] = total.holder_sleep();
+    if (group.claimed || holder_asleep == 0) continue;
     if (group.known != nullptr && group.known->waits_by_timeout) continue;
-    // A consumer also waits while its producer sleeps, and so do the threads at a barrier.
-    const bool takes_turns =
-        group.can_be_lock() && group.mutual() && group.woken_per_wake() < limit::kHerdSize;
+    // A consumer also waits while its producer sleeps, and so do the threads at a barrier. In a
+    // pool of parked threads, or one that runs timers, whoever wakes first rouses the next.
+    const bool takes_turns = group.can_be_lock() && !group.per_waiter && call != Call::futex &&
+                             group.mutual() && group.woken_per_wake() < limit::kHerdSize;
     if (!group.is_lock() && !takes_turns) continue;
     const double contended = std::min(total.all.asleep, c.evidence.seconds);
-    const double share = std::min(1.0, ratio(total.holder_asleep, contended));
+    const double share = std::min(1.0, ratio(holder_asleep, contended));
     if (share < limit::kBlockedHolderShare) continue;
-    if (total.holder_call == Call::poll) {
+    if (call == Call::poll) {
       // Leader and followers: the lock only chooses which idle thread waits for the next request.
       group.claimed = true;
       continue;
@@ -52,11 +55,11 @@ void detect_blocked_holder(Case& c) {
     // Each of these waits was measured from end to end, so a few are enough.
     finding.confidence = std::min(confidence_from(total.seen_events, limit::kAmpleEvents / 2),
                                   group.is_lock() ? Confidence::high : Confidence::medium);
-    finding.blocking_sites = blocking_sites(c, group, finding);
+    finding.blocking_sites = blocking_sites(c, group, call, finding);
     if (total.all.handed > 0) finding.operations_per_second = c.per_second(total.all.handed);
     finding.evidence.push_back(
         fmt::format("For {} of the time that the lock has waiters, its holder {}.",
-                    human_share(share), blocked_doing(total.holder_call)));
+                    human_share(share), blocked_doing(call)));
     c.take(group, claim);
     claim.charge_sleeps(group);
     c.add(std::move(claim));

@@ -9,19 +9,22 @@ namespace {
 // which of their writes. Waking costs about what being woken does, which bounds what is charged.
 void charge_wakers(Case& c, const WaitGroup& channel, Claim& claim) {
   for (const Call call : {Call::signal, Call::write}) {
-    std::map<Pid, double> samples;
+    std::vector<std::pair<Pid, WaitUse*>> uses;
     double total = 0;
-    for (const WaitGroup& group : c.groups) {
+    for (WaitGroup& group : c.groups) {
       if (group.key.call != call || group.claimed) continue;
-      for (const auto& [tid, use] : group.total.threads) {
-        if (std::ranges::count(claim.finding.holders, tid) == 0) continue;
-        samples[tid] += use.samples;
+      for (auto& [tid, use] : group.total.threads) {
+        if (!std::ranges::binary_search(claim.finding.holders, tid)) continue;
+        uses.emplace_back(tid, &use);
         total += use.samples;
       }
     }
     if (total == 0) continue;
     const double share = std::min(1.0, channel.total.all.samples / total);
-    for (const auto& [tid, count] : samples) claim.charges[tid].kernel_samples += share * count;
+    for (const auto& [tid, use] : uses) {
+      claim.charges[tid].kernel_samples += share * use->samples;
+      use->samples *= 1 - share;
+    }
     return;
   }
 }

@@ -22,26 +22,34 @@ double atomics_on_lock_state(const Case& c, const WaitGroup& group) {
   return most >= limit::kHotLineSamples ? most : 0;
 }
 
+double handovers(const WaitGroup& group) {
+  const WaitUse& all = group.total.all;
+  return std::max(all.wakes, all.handed / std::max(1.0, group.woken_per_wake()));
+}
+
+double seconds_per_fast_operation(const Case& c) {
+  return limit::kAtomicsPerOperation * c.info.costs.contended_ns * 1e-9;
+}
+
 // Every wake is an operation. Those that make no call show only as time in the lock's atomics.
 double estimate_operations(const Case& c, const WaitGroup& group) {
   const WaitUse& all = group.total.all;
   const double samples = group.mutex_like() ? c.cells_under(group).samples(Access::atomic)
                                             : atomics_on_lock_state(c, group);
   const double unexplained = samples * c.sample_seconds - all.sleeps * limit::kAtomicTimePerSleep;
-  const double each = limit::kAtomicsPerOperation * c.info.costs.contended_ns * 1e-9;
-  const double handovers = std::max(all.wakes, all.handed / std::max(1.0, group.woken_per_wake()));
-  return handovers + ratio(std::max(0.0, unexplained), each);
+  return handovers(group) + ratio(std::max(0.0, unexplained), seconds_per_fast_operation(c));
 }
 
 // If nobody who uses the lock wants a CPU, its holder is waiting for something that we cannot see,
 // which may just be the next piece of work.
 bool holders_work(const Case& c, const WaitGroup& group) {
   double wanted = 0;
-  for (const auto& [tid, thread] : c.evidence.threads) {
-    // Until a holder has been seen to hand it over, it could be any thread.
-    if (group.total.all.woke > 0 && !group.total.threads.contains(tid)) continue;
+  for (const auto& [tid, use] : group.total.threads) {
+    const ThreadEvidence& thread = c.evidence.threads.at(tid);
     wanted += thread.running + thread.queued + thread.throttled;
   }
+  // Until a holder has been seen to hand it over, it could be any thread.
+  if (group.total.all.woke == 0) wanted = std::max(wanted, c.cpu);
   return wanted >=
          limit::kWorkingHolderShare * std::min(group.total.all.asleep, c.evidence.seconds);
 }
@@ -60,6 +68,11 @@ int lock_level(const Case& c, const WaitGroup& group, double operations) {
   const bool by_timeout = group.known != nullptr && group.known->waits_by_timeout;
   if (by_timeout && all.asleep - all.handed_seconds > all.asleep / 2) return 5;
   if (all.sleeps > 0 && all.sleeps >= limit::kSwitchingOperations * operations) return 4;
+  // While one thread is off the CPU another can run through millions of cheap operations. They do
+  // not undo a convoy that takes more of the time.
+  const double fast_path = (operations - handovers(group)) * seconds_per_fast_operation(c);
+  const bool hands_over_asleep = all.sleeps > limit::kSwitchingOperations * handovers(group);
+  if (hands_over_asleep && all.sleeps * limit::kCheapestSwitch > fast_path) return 4;
   // Blind to atomics, we would count only the operations that make a call.
   const bool calling = all.wakes > 0 && all.wakes >= limit::kCallingOperations * operations;
   return calling && c.sees_instructions() ? 3 : 2;
@@ -69,9 +82,10 @@ void explain_lock(const Case& c, const WaitGroup& group, double operations, Find
   const WaitUse& all = group.total.all;
   if (finding.level == 5) {
     finding.evidence.push_back(
-        fmt::format("Its waiters sleep {} times a second, mostly until a timeout forces the holder "
-                    "to let go.",
-                    human_count(c.per_second(all.sleeps))));
+        fmt::format("Its waiters sleep {} times a second. {} of their waits run to a timeout, "
+                    "which forces the holder to let go.",
+                    human_count(c.per_second(all.sleeps)),
+                    human_share(ratio(group.total.timed_out, all.waits))));
     return;
   }
   if (operations == 0) return;
@@ -89,7 +103,7 @@ void explain_lock(const Case& c, const WaitGroup& group, double operations, Find
 void judge_lock(Case& c, WaitGroup& group) {
   if (!behaves_as_lock(c, group) || !holders_work(c, group)) {
     const bool took_turns = group.can_be_lock() && group.total.all.handed > 0 && group.mutual();
-    group.ambiguous = group.is_lock() || took_turns;
+    group.ambiguous = group.is_lock() || (took_turns && holders_work(c, group));
     return;
   }
   const double operations = estimate_operations(c, group);

@@ -34,6 +34,10 @@ void detect_spin_lock(Case& c) {
     }
     Claim claim = c.describe(cells, Access::spin, 2, Pattern::contended_lock);
     claim.charge_samples(cells);
+    // Workers that all watch one word for their next task look the same, but never write to it.
+    if (cells.samples(Access::atomic) + cells.samples(Access::store) == 0) {
+      claim.finding.confidence = std::min(claim.finding.confidence, Confidence::medium);
+    }
     claim.finding.evidence.push_back(
         fmt::format("{} spend {} of CPU time on it, spinning while the holder runs.",
                     counted(cells.by_thread().size(), "thread"),

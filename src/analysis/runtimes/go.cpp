@@ -7,6 +7,7 @@ namespace conclevel {
 Runtime go_runtime() {
   return {.name = "go",
           .locks = {{.functions = {"sync.(*Mutex)", "sync.(*RWMutex)", "runtime.lock2"}}},
+          .idle_functions = {"runtime.notesleep", "runtime.notetsleep"},
           .note =
               "Waits between goroutines are invisible to the kernel: only their CPU time shows "
               "here. Go's own mutex and block profiles measure the waiting."};

@@ -8,6 +8,7 @@ Runtime jvm_runtime() {
   return {.name = "jvm",
           .locks = {{.functions = {"ObjectMonitor::enter", "ObjectMonitor::EnterI",
                                    "ReentrantLock.lock", "ReentrantLock$Sync.lock"}}},
+          .idle_functions = {"ThreadPoolExecutor.getTask", "ForkJoinPool.awaitWork"},
           .note =
               "A JVM parks each thread on a word of its own, so its locks are known by the code "
               "that waits and not by an address."};

@@ -8,13 +8,21 @@ namespace {
 // Further out, a lock's function is only somebody's caller.
 constexpr size_t kInnermostFrames = 10;
 
-bool waits_for(const KnownLock& lock, const Stack& stack) {
+bool waits_in(const std::vector<std::string_view>& functions, const Stack& stack) {
   const auto inner = std::span(stack).first(std::min(stack.size(), kInnermostFrames));
   return std::ranges::any_of(inner, [&](const Frame& frame) {
-    return std::ranges::any_of(lock.functions, [&](std::string_view part) {
+    return std::ranges::any_of(functions, [&](std::string_view part) {
       return frame.function.find(part) != std::string::npos;
     });
   });
+}
+
+bool most_wait_in(const std::vector<std::string_view>& functions, const Evidence& evidence,
+                  const StackWeights& stacks) {
+  double votes = 0;
+  for (const auto& [stack, weight] : stacks)
+    votes += waits_in(functions, evidence.stacks[stack]) ? weight : -weight;
+  return votes > 0;
 }
 
 }  // namespace
@@ -33,17 +41,19 @@ std::vector<const Runtime*> runtimes_of(const Evidence& evidence) {
   return used;
 }
 
+bool known_idle(const Evidence& evidence, const StackWeights& stacks) {
+  return std::ranges::any_of(runtimes_of(evidence), [&](const Runtime* runtime) {
+    return most_wait_in(runtime->idle_functions, evidence, stacks);
+  });
+}
+
 const KnownLock* known_lock(const Evidence& evidence, const StackWeights& stacks,
                             std::string_view name) {
   if (stacks.empty() && name.empty()) return nullptr;
   for (const Runtime* runtime : runtimes_of(evidence)) {
     for (const KnownLock& lock : runtime->locks) {
       if (!lock.symbol.empty() && name.starts_with(lock.symbol)) return &lock;
-      double votes = 0;
-      for (const auto& [stack, weight] : stacks) {
-        votes += waits_for(lock, evidence.stacks[stack]) ? weight : -weight;
-      }
-      if (votes > 0) return &lock;
+      if (most_wait_in(lock.functions, evidence, stacks)) return &lock;
     }
   }
   return nullptr;

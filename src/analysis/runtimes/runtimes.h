@@ -22,8 +22,9 @@ struct KnownLock {
 struct Runtime {
   std::string_view name;  // as in ProcessSlice::runtimes; empty if it needs no recognising
   std::vector<KnownLock> locks;
-  std::string_view note;         // what the kernel cannot see of it
-  std::string_view spin_advice;  // how to make it sleep instead of spinning
+  std::vector<std::string_view> idle_functions;  // a thread that sleeps in these has no work
+  std::string_view note;                         // what the kernel cannot see of it
+  std::string_view spin_advice;                  // how to make it sleep instead of spinning
 };
 
 Runtime cpython_runtime();
@@ -36,6 +37,7 @@ Runtime rust_runtime();
 
 // Those that the evidence's processes use.
 std::vector<const Runtime*> runtimes_of(const Evidence& evidence);
+bool known_idle(const Evidence& evidence, const StackWeights& stacks);
 // The kind of lock that most of these stacks wait for, or that has this name; null if none.
 const KnownLock* known_lock(const Evidence& evidence, const StackWeights& stacks,
                             std::string_view name);

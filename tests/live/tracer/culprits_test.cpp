@@ -4,6 +4,10 @@
 namespace conclevel::test {
 namespace {
 
+// On one CPU every hand-off still switches, but none has to wake a halted virtual CPU, which takes
+// as long as the hypervisor likes.
+constexpr int kWithoutHalts = 1;
+
 std::string line_in(const std::string& name, const std::string& site) {
   return marked("tests/programs/" + name + ".cpp", site);
 }
@@ -66,6 +70,10 @@ TEST_CASE("a lock that is never released, without a cycle, is stuck") {
   CHECK(verdict.first()["holders"] == Json::array({verdict.report["pid"]}));
 }
 
+TEST_CASE("threads parked on words of their own are idle, whatever value they expect") {
+  CHECK(Verdict(trace(program("locks", "parked-on-own-word"))).outcome() == "idle");
+}
+
 TEST_CASE("a rare stall is shown under the verdict") {
   const Verdict verdict(run_traced({"--exact"}, program("locks", "rare-stall")));
   const Json& stall = verdict.report["longest_stall"];
@@ -75,7 +83,7 @@ TEST_CASE("a rare stall is shown under the verdict") {
 }
 
 TEST_CASE("tiny items passed through a condition variable are hand-offs, and large ones are not") {
-  const Verdict verdict(trace(program("handoffs", "tiny-items")));
+  const Verdict verdict(trace(program("handoffs", "tiny-items"), kWithoutHalts));
   CHECK(verdict.outcome() == "4");
   CHECK(verdict.first()["pattern"] == "handoff");
   CHECK(contains(verdict.first()["object"]["name"], "mailbox."));
@@ -91,7 +99,7 @@ TEST_CASE("a broadcast for each item is a thundering herd") {
 
 TEST_CASE("hand-offs through descriptors are level 4") {
   const std::string kind = GENERATE("pipe", "eventfd", "socket");
-  const Verdict verdict(trace(program("handoffs", kind + "s")));
+  const Verdict verdict(trace(program("handoffs", kind + "s"), kWithoutHalts));
   CHECK(verdict.outcome() == "4");
   CHECK(verdict.first()["pattern"] == "handoff");
   CHECK(contains(verdict.first()["object"]["name"], kind));
