@@ -24,11 +24,16 @@ guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-call
 export IN_GUEST
 RUN_GUESTS = python3 -B tests/kernels/run.py --only $(ONLY) --command "$$IN_GUEST"
 
+# Unpacked, because the package conflicts with the busybox that most machines have.
+BUSYBOX := $(DOWNLOADS)/busybox-amd64/bin/busybox
+$(BUSYBOX):
+	$(Q)scripts/unpack-packages.sh amd64 $(DOWNLOADS)/busybox-amd64 sysroot busybox-static
+
 .PHONY: test-kernels test-arm64
 test-kernels:
 	$(call packages,build kernels)
-	$(Q)$(MAKE) $(JOBS) $(call guest_programs,$(BUILD)) $(call kernels,amd64)
-	$(Q)$(RUN_GUESTS) --kernels $(call kernels,amd64) --programs $(call guest_programs,$(BUILD))
+	$(Q)$(MAKE) $(JOBS) $(call guest_programs,$(BUILD)) $(call kernels,amd64) $(BUSYBOX)
+	$(Q)$(RUN_GUESTS) --kernels $(call kernels,amd64) --programs $(BUSYBOX) $(call guest_programs,$(BUILD))
 
 ARM64_ROOT := $(DOWNLOADS)/sysroot-arm64
 $(ARM64_ROOT)/bin/busybox:
@@ -46,4 +51,4 @@ test-arm64:
 	$(Q)$(MAKE) $(ARM64_ROOT)/bin/busybox $(call kernels,arm64)
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/arm64 $(ARM64_TOOLS) $(call guest_programs,$(BUILD)/arm64)
 	$(Q)$(RUN_GUESTS) --architecture arm64 --sysroot $(ARM64_ROOT) --kernels $(call kernels,arm64) \
-	  --programs $(call guest_programs,$(BUILD)/arm64)
+	  --programs $(ARM64_ROOT)/bin/busybox $(call guest_programs,$(BUILD)/arm64)

@@ -31,9 +31,10 @@ lint-shell:
 	$(Q)shellcheck -x .ci/run $(shell find scripts packaging $(SOURCE_FOLDERS) -name '*.sh' -o -name '*.bash')
 
 # Debian 12 has no ruff, so the Python tools come from PyPI, pinned.
-PYTHON_TOOLS ?= $(BUILD)/python-tools
-$(PYTHON_TOOLS)/installed: scripts/packages/python-tools.txt
-	$(Q)python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $< && touch $@
+PYTHON_PINS := scripts/packages/python-tools.txt
+PYTHON_TOOLS ?= $(DOWNLOADS)/python-tools-$(firstword $(shell cksum < $(PYTHON_PINS)))
+$(PYTHON_TOOLS)/installed:
+	$(Q)python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $(PYTHON_PINS) && touch $@
 
 PYTHON_FILES = $(shell find scripts $(SOURCE_FOLDERS) -name '*.py' | sort)
 lint-python: $(PYTHON_TOOLS)/installed

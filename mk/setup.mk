@@ -26,7 +26,7 @@ demo:
 	$(Q)scripts/as-root.sh Tracing scripts/demo.sh $(BUILD)
 
 test-build:
-	$(Q)$(MAKE) $(JOBS) all $(TEST_PROGRAMS) $(UNPRIVILEGED_SUITES) $(LIVE_SUITES)
+	$(Q)$(MAKE) -s $(JOBS) all $(TEST_PROGRAMS) $(UNPRIVILEGED_SUITES) $(LIVE_SUITES)
 
 test: deps
 	$(Q)$(MAKE) test-build

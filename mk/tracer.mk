@@ -20,7 +20,7 @@ LIBS = $(shell $(PKG_CONFIG) --libs libbpf libdw libelf fmt ncursesw zlib libzst
 
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
-TRIPLET := $(shell $(CXX) -dumpmachine | sed 's/-pc-/-/; s/-unknown-/-/')
+TRIPLET := $(shell $(CXX) -dumpmachine 2>/dev/null | sed 's/-pc-/-/; s/-unknown-/-/')
 BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Iinclude \
   -idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \

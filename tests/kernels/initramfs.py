@@ -42,7 +42,7 @@ def pack(image: Path, programs: list[Path], sysroot: Path, triplet: str) -> None
         root.chmod(0o755)
         for name in ("dev", "proc", "sys", "tmp"):
             (root / name).mkdir()
-        for program in [sysroot / "bin/busybox", *programs]:
+        for program in programs:
             copy_with_libraries(program, root / "bin" / program.name, root, sysroot, triplet)
         (root / "bin/sh").symlink_to("busybox")
         shutil.copy(Path(__file__).with_name("init.sh"), root / "init")

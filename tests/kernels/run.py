@@ -17,9 +17,9 @@ from guest import ARCHITECTURES, Architecture, Guest, GuestLost
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--architecture", choices=ARCHITECTURES, default="amd64")
-    parser.add_argument("--sysroot", type=Path, default=Path("/"), help="has busybox and libraries")
+    parser.add_argument("--sysroot", type=Path, default=Path("/"), help="has the libraries")
     parser.add_argument("--kernels", type=Path, nargs="+", required=True)
-    parser.add_argument("--programs", type=Path, nargs="*", default=[])
+    parser.add_argument("--programs", type=Path, nargs="+", required=True, help="with busybox")
     parser.add_argument("--only", nargs="*", help="run the checks whose names have these words")
     parser.add_argument("--command", help="run this in each kernel instead, and show its output")
     return parser.parse_args()

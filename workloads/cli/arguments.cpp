@@ -67,6 +67,9 @@ void add_family_options(CLI::App& app, Options& options) {
   add_number(app, "--number", options.number, Count{2}, Count{4'000'000'000},
              fmt::format("Number to test for primality (default: {})", options.number))
       ->group("Async family");
+  add_number(app, "--columns", options.columns, 16, 65'536,
+             fmt::format("Elements in a row, and so in a task (default: {})", options.columns))
+      ->group("Matrix family");
   add_number(app, "--connections", options.connections, 1, 1'000'000,
              fmt::format("Simulated connections (default: {})", options.connections))
       ->group("I/O family");

@@ -18,6 +18,9 @@ struct Options {
   std::optional<std::uint64_t> calls;
   std::uint64_t number = 313222313;
 
+  // The matrix family.
+  int columns = 1024;
+
   // The io family.
   int connections = 500;
   double latency_ms = 10;

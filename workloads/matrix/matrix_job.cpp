@@ -12,7 +12,9 @@
 namespace conclevel::workloads {
 
 MatrixJob::MatrixJob(Run& run)
-    : run_(run), elements_(kRows * kColumns), scheduler_(run.options.threads, run.options.pin) {
+    : run_(run),
+      elements_(kRows * run.options.columns),
+      scheduler_(run.options.threads, run.options.pin) {
   std::minstd_rand random;
   for (int& element : elements_) element = static_cast<int>(random());
 }
@@ -35,8 +37,9 @@ Result MatrixJob::repeat(Hits hits, const std::function<void(Row, Hits)>& kernel
   scheduler_.wait(passes);
 
   Result result = run_.result();
-  result.remark = fmt::format("{:.3f} ms for each pass over the {} x {} matrix",
-                              1e3 * result.seconds / result.operations, kRows, kColumns);
+  result.remark =
+      fmt::format("{:.3f} ms for each pass over the {} x {} matrix",
+                  1e3 * result.seconds / result.operations, kRows, run_.options.columns);
   return result;
 }
 

@@ -11,7 +11,6 @@
 namespace conclevel::workloads {
 
 inline constexpr std::size_t kRows = 1024;
-inline constexpr std::size_t kColumns = 1024;
 
 using Row = std::span<const int>;
 // Unsigned, because the counts run on from pass to pass and may wrap.

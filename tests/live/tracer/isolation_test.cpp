@@ -16,13 +16,16 @@ Json attach_with(const std::string& capabilities, const Child& target) {
 }  // namespace
 
 TEST_CASE("a target in other PID, mount and user namespaces is named from its own files") {
+  // Root in a user namespace may be unable to enter the build folder.
+  const TempDir staging;
+  output_of({"install", "-m", "755", built("conclevel-workload"), staging / "workload"});
   const TempDir folder;
   const Subject container(
       Argv{"unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc",
            "--kill-child"} +
       shell(
           R"(mount -t tmpfs none "$1" && cp "$2" "$1/app" && exec "$1/app" deadlock --seconds 300 --ready)",
-          {folder.path(), built("conclevel-workload")}));
+          {folder.path(), staging / "workload"}));
   REQUIRE(!exists(folder / "app"));
   // A cycle shows that the owners' ids were translated from the container's numbering.
   const Verdict verdict(attach(child_of(container.id()), {"-d", "0.5"}));

@@ -100,8 +100,10 @@ TEST_CASE("false sharing through plain stores is found") {
 }
 
 TEST_CASE("the cures for false sharing are not accused") {
-  const Verdict verdict(
-      trace(workload(GENERATE("matrix-serial", "matrix-padded", "matrix-local"), 2)));
+  // Rows are handed out through one atomic. With short rows, and CPUs that are far apart, that
+  // comes near to being a material cost of its own.
+  const std::string name = GENERATE("matrix-serial", "matrix-padded", "matrix-local");
+  const Verdict verdict(trace(workload(name, 2) + Argv{"--columns", "8192"}));
   CHECK(verdict.outcome() == "0");
   CHECK(!contains(verdict.report["findings"].dump(), "false-sharing"));
 }
