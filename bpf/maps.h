@@ -7,7 +7,9 @@
 struct thread_memo {
   __u64 asleep_since_ns;
   __u64 voluntary;  // the thread's count then: if it has moved on, that sleep's end was missed
-  // Its sleeps on timers and I/O since it last woke another thread, or was woken from a futex.
+  // Its latest run of sleeps on timers and I/O, and a bit for each lock that it has waited for or
+  // handed over since. It cannot have held those through the sleeps, or has been charged already.
+  __u64 turns;
   __u64 blocked_ns;
   __u64 blocked_until_ns;
   __u64 blocked_call;
@@ -51,9 +53,9 @@ CL_GLOBAL struct {
 // Fixed before loading.
 CL_GLOBAL const volatile __u8 call_classes[CL_SYSCALLS];
 CL_GLOBAL const volatile __u32 table_slots;  // a power of two
-CL_GLOBAL const volatile bool trace_all;
-CL_GLOBAL const volatile bool follow_children;
-CL_GLOBAL const volatile bool in_pid_namespace;
+CL_GLOBAL const volatile __u8 trace_all;
+CL_GLOBAL const volatile __u8 follow_children;
+CL_GLOBAL const volatile __u8 in_pid_namespace;
 
 CL_GLOBAL volatile struct cl_control control;
 // The tracer's PID namespace, and its depth.

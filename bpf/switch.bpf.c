@@ -68,17 +68,36 @@ static __always_inline __u32 bucket_of(__u64 ns) {
   return (((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101) >> 24;
 }
 
+// By cache line, so that the two words of a condition variable mostly have the same bit.
+static __always_inline __u64 turn_bit(const struct cl_syscall* wait) {
+  return 1ULL << (hash_words(wait->object >> 6, 0, 0) & 63);
+}
+
+static __always_inline void remember_sleep(struct thread_memo* memo, const struct cl_syscall* wait,
+                                           bool handed, __u64 watched, __u64 now) {
+  if (handed && (wait->call == CL_FUTEX || wait->call == CL_SEMAPHORE)) {
+    memo->turns |= turn_bit(wait);
+    return;
+  }
+  memo->blocked_ns = (memo->turns == 0 ? memo->blocked_ns : 0) + watched;
+  memo->turns = 0;
+  memo->blocked_until_ns = now;
+  // A poll on no epoll set or listening socket is a read with a timeout, not a wait for work.
+  memo->blocked_call = wait->call == CL_POLL && wait->object == 0 ? CL_READ : wait->call;
+}
+
 // How much of the time since `from` the waker itself spent asleep on timers and I/O.
-static __always_inline void charge_waker(struct task_struct* waker, __u64 from,
-                                         struct cl_sleep_totals* totals) {
+static __always_inline void charge_waker(struct task_struct* waker, const struct cl_syscall* wait,
+                                         __u64 from, struct cl_sleep_totals* totals) {
   struct thread_memo* memo = bpf_task_storage_get(&memos, waker, 0, 0);
   if (!memo) return;
-  if (memo->blocked_ns != 0 && memo->blocked_until_ns > from) {
+  __u64 bit = turn_bit(wait);
+  if (!(memo->turns & bit) && memo->blocked_until_ns > from) {
     __u64 overlap = memo->blocked_until_ns - from;
     totals->waker_asleep_ns += overlap < memo->blocked_ns ? overlap : memo->blocked_ns;
     totals->waker_call = memo->blocked_call;
   }
-  memo->blocked_ns = 0;
+  memo->turns |= bit;
 }
 
 SEC("tp_btf/sched_waking")
@@ -114,11 +133,7 @@ int BPF_PROG(on_waking, struct task_struct* task) {
     if (made_room || could_wake(&wake, &wait)) key.is.other = (__s32)thread_id(waker);
   }
 
-  bool took_turn = key.is.other >= 0 && (wait.call == CL_FUTEX || wait.call == CL_SEMAPHORE);
-  memo->blocked_ns = took_turn ? 0 : memo->blocked_ns + watched;
-  memo->blocked_until_ns = now;
-  // A poll on no epoll set or listening socket is a read with a timeout, not a wait for work.
-  memo->blocked_call = wait.call == CL_POLL && wait.object == 0 ? CL_READ : wait.call;
+  remember_sleep(memo, &wait, key.is.other >= 0, watched, now);
 
   struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
   if (!tally) return 0;
@@ -134,7 +149,7 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   if (bucket < CL_BUCKETS) totals->histogram[bucket]++;
 
   if (key.is.other >= 0) {
-    charge_waker(waker, from, totals);
+    charge_waker(waker, &wait, from, totals);
     maybe_take_stack(cpu, by, key.is.other, CL_AT_WAKE, &wait);
   }
   return 0;

@@ -100,6 +100,9 @@ std::vector<NamedObject> objects_to_name(const ProcessSlice& slice, bool thoroug
     if (thread.wait && may_be_lock(*thread.wait))
       weigh(Call::futex, thread.wait->object, kBusyObject);
   }
+  for (const Sample& sample : slice.samples) {
+    if (sample.call == Call::write) weigh(sample.call, sample.object, 1);  // it may be an eventfd
+  }
   for (const size_t index : telling_samples(slice)) {
     weigh(Call::none, slice.samples[index].object, kSampleWeight);
   }

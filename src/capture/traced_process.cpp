@@ -104,7 +104,7 @@ void TracedProcess::add_sample(const cl_position& at, std::span<const std::uint8
   if (narrow_) return;
   returns_.attribute(at.registers, sample);
   bool telling = sample.call == Call::futex || sample.call == Call::yield ||
-                 sample.call == Call::thread || sample.call == Call::memory;
+                 sample.call == Call::thread || sample.call == Call::write;
   if (!sample.kernel) {
     if (!inspector_ && !options_.in_focus && ++recent_samples_ < kSamplesWorthDecoding) return;
     const Decoded decoded = inspector().decode(at.registers);

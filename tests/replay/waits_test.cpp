@@ -131,6 +131,14 @@ TEST_CASE("wakes that find nobody are level 3, unless they are rare") {
         0);
 }
 
+TEST_CASE("writes that wake nobody are level 3 on an eventfd, and ordinary I/O on a file") {
+  const std::string kind = GENERATE("eventfd", "/var/log/shop");
+  Scene scene;
+  scene.runs(1, 0, {calling(0.9, Call::write, 3), computing(0.1)});
+  scene.process().names = {{Call::write, 3, {"", kind}}};
+  CHECK(scene.report().level == (kind == "eventfd" ? 3 : 0));
+}
+
 TEST_CASE("tiny items are hand-offs, and millisecond ones leave idle workers") {
   const Report tiny = fed_workers(1, 40'000, 0.5, 1).report();
   CHECK(tiny.level == 4);

@@ -18,8 +18,9 @@ std::vector<Frame> blocking_sites(const Case& c, const WaitGroup& lock, Call cal
     if (!by_holder && !finding.holders.empty()) continue;
     for (const auto& [stack, weight] : group.total.stacks_at(StackRole::sleep)) {
       any[stack] += weight;
+      const Stack& frames = c.evidence.stacks[stack];
       const bool shares = std::ranges::any_of(finding.holder_sites, [&](const Frame& site) {
-        return std::ranges::count(c.evidence.stacks[stack], site.function, &Frame::function) > 0;
+        return std::ranges::count(frames, site.function, &Frame::function) > 0;
       });
       if (shares) beside_release[stack] += weight;
     }

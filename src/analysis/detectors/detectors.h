@@ -22,6 +22,7 @@ void detect_herd(Case& c);
 void detect_queued_lock(Case& c);
 void detect_handoff(Case& c);
 void detect_needless_wake(Case& c);
+void detect_eventfd_wake(Case& c);
 void detect_lock(Case& c);
 void detect_spin_lock(Case& c);
 void detect_sharing(Case& c);
@@ -30,10 +31,10 @@ void detect_uncontended_atomic(Case& c);
 // Each sees only what those before it left, so the more specific explanation comes first, and a
 // condition variable before the mutex that goes with it.
 inline constexpr std::array kDetectors{
-    detect_deadlock,    detect_stuck_lock,  detect_thread_churn,       detect_preempted_spin,
-    detect_yield_loop,  detect_kernel_lock, detect_blocked_holder,     detect_herd,
-    detect_queued_lock, detect_handoff,     detect_needless_wake,      detect_lock,
-    detect_spin_lock,   detect_sharing,     detect_uncontended_atomic,
+    detect_deadlock,    detect_stuck_lock,  detect_thread_churn,   detect_preempted_spin,
+    detect_yield_loop,  detect_kernel_lock, detect_blocked_holder, detect_herd,
+    detect_queued_lock, detect_handoff,     detect_needless_wake,  detect_eventfd_wake,
+    detect_lock,        detect_spin_lock,   detect_sharing,        detect_uncontended_atomic,
 };
 
 // Shared by the detectors of waits that have not ended. Null if the wait is in no group.
