@@ -55,6 +55,12 @@ TraceInfo describe_trace(const CaptureOptions& options) {
           .notes = options.notes};
 }
 
+size_t threads_in(const Snapshot& snapshot) {
+  size_t threads = 0;
+  for (const ProcessSlice& process : snapshot.processes) threads += process.threads.size();
+  return threads;
+}
+
 // Sleeps until the time is up, a signal comes, or a descriptor is readable.
 void doze(double seconds, int first_fd, int second_fd) {
   std::array<pollfd, 2> fds{{{first_fd, POLLIN, 0}, {second_fd, POLLIN, 0}}};
@@ -123,6 +129,7 @@ Capture::Capture(const CaptureOptions& options) : impl_(std::make_unique<Impl>(o
   if (!self.open_ended && self.roster.empty()) {
     throw Error("the process exited before tracing began; start it with `conclevel run` instead");
   }
+  self.windows.learn_own_cpu(0, threads_in(baseline));
   self.start_samples();
   self.probe.allow_stacks(kEarlyStacks, true);
   self.own_cpu = own_cpu_seconds();
@@ -158,7 +165,7 @@ Snapshot Capture::next(double until, const Interrupt& interrupt) {
   self.roster.follow_cgroup();
   const double before = std::exchange(self.own_cpu, own_cpu_seconds());
   snapshot.own_cpu = self.own_cpu - before;
-  self.windows.learn_own_cpu(snapshot.own_cpu);
+  self.windows.learn_own_cpu(snapshot.own_cpu, threads_in(snapshot));
   return snapshot;
 }
 

@@ -13,6 +13,8 @@ constexpr double kOwnShare = 0.4;
 
 // A timer interrupt in a virtual machine, where it is dearest. The BPF program is a small part.
 constexpr double kSampleSeconds = 8e-6;
+// Listing a thread, and taking it through analysis.
+constexpr double kThreadSeconds = 4e-6;
 constexpr double kShortestPeriod = 1e-3;
 constexpr double kLongestPeriod = 20e-3;
 // Keeps the samples out of step with scheduler ticks and other round intervals.
@@ -70,8 +72,9 @@ double Governor::shortest_window() const {
 }
 
 double Governor::slice_length() const {
-  // The least of the last few, because reading a program's symbols is paid only once.
-  const double own = *std::ranges::min_element(own_cpu_);
+  // The least of the last few, because reading a program's symbols is paid only once. What
+  // threads cost is known without waiting for those.
+  const double own = std::max(*std::ranges::min_element(own_cpu_), threads_ * kThreadSeconds);
   const double for_windows = kShortestWindow / coverage(CL_CALL_HOOKS);
   return std::min(kLongestSlice, std::max({kSlice, own / (kOwnShare * budget_), for_windows}));
 }
@@ -111,7 +114,8 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
   }
 }
 
-void Governor::learn_own_cpu(double seconds) {
+void Governor::learn_own_cpu(double seconds, size_t threads) {
+  threads_ = threads;
   std::shift_left(own_cpu_.begin(), own_cpu_.end(), 1);
   own_cpu_.back() = seconds;
 }

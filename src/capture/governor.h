@@ -38,7 +38,8 @@ class Governor {
   bool overspent(cl_group group, std::span<const CpuActivity> since_opening) const;
 
   void learn(cl_group group, std::span<const CpuActivity> in_window, double window);
-  void learn_own_cpu(double seconds);
+  // What the last slice cost the tracer, and how many threads it had.
+  void learn_own_cpu(double seconds, size_t threads);
 
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
@@ -51,6 +52,7 @@ class Governor {
   std::array<double, CL_GROUPS> load_{};
   int lock_hooks_rest_ = 0;
   std::array<double, 3> own_cpu_{};
+  size_t threads_ = 0;
   std::minstd_rand jitter_;
 };
 

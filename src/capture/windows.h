@@ -31,7 +31,7 @@ class Windows {
   std::uint64_t end(std::uint64_t now_ns, Snapshot& snapshot);
   // Detaches what the next slice cannot afford. This is slow, so it comes after the listing.
   void settle();
-  void learn_own_cpu(double seconds) { governor_.learn_own_cpu(seconds); }
+  void learn_own_cpu(double seconds, size_t threads) { governor_.learn_own_cpu(seconds, threads); }
   void rest();
 
  private:
