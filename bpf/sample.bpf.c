@@ -12,6 +12,15 @@ static __always_inline bool sample_stack_is_due(struct cl_cpu* cpu, struct ident
   return true;
 }
 
+// Who else has the CPUs. The switch hooks run with interrupts off, so their table is safe here.
+static __always_inline void count_other(struct cl_cpu* cpu, __u32 pid) {
+  union cl_key key = {.is = {.kind = CL_OTHERS_SAMPLES, .pid = pid}};
+  struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
+  if (!tally) return;
+  tally->count++;
+  tally->weight++;
+}
+
 // The context begins with the interrupted registers, whose layout is part of the kernel's ABI.
 SEC("perf_event")
 int on_sample(__u64* ctx) {
@@ -20,7 +29,10 @@ int on_sample(__u64* ctx) {
   cpu->samples++;
   struct task_struct* task = bpf_get_current_task_btf();
   struct identity who = identify(task);
-  if (!who.mark) return 0;
+  if (!who.mark) {
+    if (who.pid != 0 && !(task->flags & PF_KTHREAD)) count_other(cpu, who.pid);
+    return 0;
+  }
 
   bool in_kernel = (__s64)ctx[SAMPLED_IP_WORD] < 0;
   struct cl_syscall call = {};

@@ -62,7 +62,7 @@ struct cl_syscall {
   __u8 shared;  // a futex call without the private flag
 };
 
-enum cl_tally_kind { CL_FREE, CL_CALLS, CL_SLEEPS, CL_PREEMPTIONS, CL_TASKS };
+enum cl_tally_kind { CL_FREE, CL_CALLS, CL_SLEEPS, CL_PREEMPTIONS, CL_TASKS, CL_OTHERS_SAMPLES };
 
 union cl_key {
   struct {

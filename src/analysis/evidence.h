@@ -145,7 +145,7 @@ struct Evidence {
   double yields = 0;
   TaskEvents events;
   std::map<Pid, double> preempted_by;
-  std::map<Pid, std::string> rival_names;
+  std::map<Pid, Rival> rivals;
   std::optional<Quota> quota;
   std::set<std::string> runtimes;
   std::set<std::string> notes;

@@ -164,7 +164,7 @@ void fold_threads(Folding& folding, const ProcessSlice& process) {
     const Pid tid = folding.thread(process, tally.tid);
     const double count = views[tid].per_preemption * tally.count;
     if (tally.yielded) evidence.threads[tid].yield_switches += count;
-    if (evidence.rival_names.contains(tally.rival)) evidence.preempted_by[tally.rival] += count;
+    if (evidence.rivals.contains(tally.rival)) evidence.preempted_by[tally.rival] += count;
   }
 }
 

@@ -21,8 +21,10 @@ void fold_header(Evidence& evidence, const Snapshot& snapshot) {
   evidence.own_cpu += snapshot.own_cpu;
   evidence.probe_cpu += snapshot.probe_cpu;
   evidence.lost += snapshot.lost;
-  for (const ProcessName& rival : snapshot.rivals) {
-    if (evidence.rival_names.size() < kMostRivals) evidence.rival_names[rival.pid] = rival.name;
+  for (const Rival& rival : snapshot.rivals) {
+    if (evidence.rivals.size() >= kMostRivals && !evidence.rivals.contains(rival.pid)) continue;
+    Rival& known = evidence.rivals[rival.pid];
+    known = {rival.pid, rival.name, known.samples + rival.samples};
   }
   if (snapshot.counters) {
     HardwareCounters& total = evidence.counters ? *evidence.counters : evidence.counters.emplace();

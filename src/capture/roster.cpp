@@ -14,7 +14,17 @@ namespace {
 
 // Beyond this many threads in a listing, the rest are only counted. It bounds our memory.
 constexpr size_t kMostThreads = 65536;
-constexpr size_t kRivalsPerSlice = 4;
+constexpr size_t kRivalsPerSlice = 3;
+
+std::set<Pid> most_counted(const std::map<Pid, Count>& counts) {
+  std::vector<std::pair<Pid, Count>> ranked(counts.begin(), counts.end());
+  std::ranges::sort(ranked, std::greater{}, [](const auto& rival) { return rival.second; });
+  std::set<Pid> most;
+  for (const auto& [pid, count] : ranked) {
+    if (most.size() < kRivalsPerSlice) most.insert(pid);
+  }
+  return most;
+}
 
 }  // namespace
 
@@ -113,7 +123,12 @@ void Roster::list(const SliceTimes& times) {
 void Roster::harvest() {
   probe_.harvest([&](const cl_tally& tally) {
     const auto pid = static_cast<Pid>(tally.key.is.pid);
-    if (pid != self_) process(pid).add_tally(tally);
+    if (pid == self_) return;
+    if (tally.key.is.kind == CL_OTHERS_SAMPLES) {
+      others_samples_[pid] += tally.count;
+    } else {
+      process(pid).add_tally(tally);
+    }
   });
 }
 
@@ -125,18 +140,18 @@ void Roster::name_rivals(Snapshot& snapshot) {
       if (tally.rival != 0 && tally.rival != slice.pid) preemptions[tally.rival] += tally.count;
     }
   }
-  std::vector<std::pair<Pid, Count>> ranked(preemptions.begin(), preemptions.end());
-  std::ranges::sort(ranked, std::greater{}, [](const auto& rival) { return rival.second; });
-  ranked.resize(std::min(ranked.size(), kRivalsPerSlice));
-  for (const auto& [pid, count] : ranked) {
-    const auto known = std::ranges::find(rivals_, pid, &ProcessName::pid);
+  std::set<Pid> named = most_counted(preemptions);
+  named.merge(most_counted(others_samples_));
+  for (const Pid pid : named) {
+    const auto known = std::ranges::find(rivals_, pid, &Rival::pid);
     if (known != rivals_.end()) {
-      snapshot.rivals.push_back(*known);
+      snapshot.rivals.push_back({pid, known->name, others_samples_[pid]});
     } else if (const auto status = process_status(pid)) {
-      snapshot.rivals.push_back({pid, status->name});
+      snapshot.rivals.push_back({pid, status->name, others_samples_[pid]});
     }
   }
   rivals_ = snapshot.rivals;
+  others_samples_.clear();
 }
 
 void Roster::take(Snapshot& snapshot) {

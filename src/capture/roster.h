@@ -43,7 +43,8 @@ class Roster {
   std::set<Pid> members_;  // of the cgroup
   std::map<Pid, TracedProcess> processes_;
   std::vector<ProcessSlice> replaced_;  // by a new process with the same id
-  std::vector<ProcessName> rivals_;     // of the last slice
+  std::vector<Rival> rivals_;           // of the last slice
+  std::map<Pid, Count> others_samples_;
   Losses lost_;
 };
 

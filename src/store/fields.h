@@ -197,9 +197,10 @@ inline constexpr auto kFields<ProcessSlice> = std::tuple{
 };
 
 template <>
-inline constexpr auto kFields<ProcessName> = std::tuple{
-    field("pid", &ProcessName::pid),
-    field("name", &ProcessName::name),
+inline constexpr auto kFields<Rival> = std::tuple{
+    field("pid", &Rival::pid),
+    field("name", &Rival::name),
+    field("samples", &Rival::samples),
 };
 
 template <>

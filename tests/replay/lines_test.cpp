@@ -95,7 +95,9 @@ TEST_CASE("oversubscribed compute, and a poller with a CPU of its own, are not l
 
 TEST_CASE("the process that takes the spinners' CPUs is named") {
   Scene scene = spin_lock(true);
-  scene.snapshot.rivals = {{77, "encoder"}};
+  scene.snapshot.rivals = {{77, "encoder", 500}};
+  CHECK(scene.report().findings.at(0).evidence.back() ==
+        "Meanwhile encoder (pid 77) keeps 1.0 CPUs busy.");
   for (const Pid tid : {1, 2, 3, 4}) scene.process().switches.push_back({tid, false, 77, 100});
   CHECK(scene.report().findings.at(0).evidence.back() ==
         "They compete for the CPUs with encoder (pid 77).");

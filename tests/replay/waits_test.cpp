@@ -233,6 +233,7 @@ TEST_CASE("a condition variable whose counter rests at 2 is idle") {
 
 TEST_CASE("a yield's level depends on what it switches to") {
   CHECK(yielding(20, 0.002).report().level == 3);
+  CHECK(yielding(50'000, 0.02).report().level == 3);
   CHECK(yielding(500'000, 0.5).report().level == 4);
   CHECK(yielding(150, 0.5).report().level == 5);
   // Compute that yields politely on a crowded machine waits for nothing.

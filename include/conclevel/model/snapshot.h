@@ -192,9 +192,11 @@ struct ProcessSlice {
   std::vector<std::string> notes;     // what could not be read, and what that costs
 };
 
-struct ProcessName {
+// A process outside the trace that competes for the CPUs.
+struct Rival {
   Pid pid = 0;
   std::string name;
+  Count samples = 0;
 };
 
 struct Snapshot {
@@ -207,7 +209,7 @@ struct Snapshot {
   double hook_cost = 0;      // what the call hook adds to each call that it tallies
   double sample_period = 0;  // 0 if there are no samples
   std::vector<ProcessSlice> processes;
-  std::vector<ProcessName> rivals;  // the names for SwitchTally::rival
+  std::vector<Rival> rivals;  // the busiest, and those that SwitchTally::rival names most
   Losses lost;
   double own_cpu = 0;    // CPU time of the tracer's process
   double probe_cpu = 0;  // estimated CPU time of hooks and samples, in every process

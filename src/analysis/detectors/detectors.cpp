@@ -31,9 +31,17 @@ std::string rival_sentence(const Evidence& evidence) {
   for (const auto& [pid, count] : evidence.preempted_by) {
     if (!evidence.processes.contains(pid)) most = std::max(most, {count, pid});
   }
-  if (most.first == 0 || most.first < preemptions / 4) return "";
-  return fmt::format("They compete for the CPUs with {} (pid {}).",
-                     evidence.rival_names.at(most.second), most.second);
+  if (most.first > 0 && most.first >= preemptions / 4) {
+    return fmt::format("They compete for the CPUs with {} (pid {}).",
+                       evidence.rivals.at(most.second).name, most.second);
+  }
+  // A rival with a CPU to itself preempts nobody, but crowds the threads onto the others.
+  most = {0, 0};
+  for (const auto& [pid, rival] : evidence.rivals) most = std::max(most, {rival.samples, pid});
+  const double cpus = ratio(most.first, evidence.ticks);
+  if (cpus < 0.5) return "";
+  return fmt::format("Meanwhile {} (pid {}) keeps {:.1f} CPUs busy.",
+                     evidence.rivals.at(most.second).name, most.second, cpus);
 }
 
 }  // namespace conclevel

@@ -25,7 +25,10 @@ void detect_yield_loop(Case& c) {
     // those that do run get next to nothing done.
     const bool stalls = ratio(queued, switches) >= limit::kTimeSlice && queued >= yielding / 2 &&
                         yielding >= limit::kStalledYieldShare * running;
-    const bool switching = switches >= limit::kSwitchingYields * yields;
+    // A yield that switches leaves its thread queued. If that time is slight, so were the switches,
+    // as when two threads shared a CPU for a moment.
+    const bool switching =
+        switches >= limit::kSwitchingYields * yields && queued >= limit::kMaterialShare * yielding;
 
     Claim claim = c.describe(group,
                              stalls      ? 5
