@@ -166,8 +166,10 @@ def postgres(load: str) -> Subject:
     run("initdb", "--no-sync", "--auth=trust", "--locale=C")
     # Commits do not wait for the disk, so that the only waits are those between the processes.
     settings = ["listen_addresses=", "fsync=off", "synchronous_commit=off", "autovacuum=off"]
-    # Otherwise every commit also wakes the WAL writer, a hand-off that takes a tenth of the time.
-    settings.append("wal_writer_flush_after=0")
+    if load == ":client_id":
+        # The healthy load. By default every commit also wakes the WAL writer, a real hand-off that
+        # takes a tenth of the time: 1.36 sleeps a transaction, against 1.02 with this setting.
+        settings.append("wal_writer_flush_after=0")
     arguments = ["-k", home, "--log_min_messages=panic", *(f"--{s}" for s in settings)]
     server = start(str(tools / "postgres"), *arguments, stop=signal.SIGQUIT, **options)
     wait_until(lambda: "accepting" in run("pg_isready", check=False), "PostgreSQL")
