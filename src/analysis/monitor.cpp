@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "conclevel/analysis/analyzer.h"
@@ -10,15 +11,32 @@ namespace {
 // A verdict rests on two refreshes: one odd refresh does not move it, and a real change has moved
 // it by the second.
 constexpr size_t kRefreshesJudged = 2;
+constexpr double kSameLength = 0.02;  // refreshes differ by this much through timing alone
 constexpr size_t kHistory = 60;
 constexpr int kRefreshesShownAfterExit = 3;
 
 using ProcessId = std::pair<Pid, Count>;
 
+using Slices = std::vector<std::pair<const Snapshot*, const ProcessSlice*>>;
+
 struct Watched {
   ProcessView view;
   int since_exit = 0;
 };
+
+// Most processes on a machine do not run at all. The last report on one of those still holds.
+bool still_dormant(const Report& last, const Slices& slices) {
+  if (last.state != State::idle || last.cpu > 0) return false;
+  double seconds = 0;
+  for (const auto& [snapshot, slice] : slices) {
+    const bool stirred = std::ranges::any_of(slice->threads, [](const ThreadSlice& row) {
+      return row.running > 0 || row.voluntary > 0 || !row.wait;
+    });
+    if (stirred || slice->exited || !slice->stacks.empty()) return false;
+    seconds += snapshot->seconds;
+  }
+  return std::abs(seconds - last.seconds) <= kSameLength * seconds;
+}
 
 double time_lost(const ProcessView& view) {
   return ratio(view.report.impact.value_or(0) * view.report.active, view.report.seconds);
@@ -32,7 +50,7 @@ struct Monitor::Impl {
   std::map<ProcessId, Watched> watched;
 
   void judge_processes() {
-    std::map<ProcessId, std::vector<std::pair<const Snapshot*, const ProcessSlice*>>> slices;
+    std::map<ProcessId, Slices> slices;
     for (const auto& refresh : refreshes) {
       for (const Snapshot& snapshot : refresh) {
         for (const ProcessSlice& slice : snapshot.processes) {
@@ -44,9 +62,13 @@ struct Monitor::Impl {
     for (const auto& [id, own] : slices) {
       ProcessView& view = watched[id].view;
       if (view.exited) continue;  // its last verdict stands
-      Evidence evidence;
-      for (const auto& [snapshot, slice] : own) fold(evidence, *snapshot, {slice, 1});
-      view.report = judge(evidence, info, id.first);
+      if (still_dormant(view.report, own)) {
+        view.report.started = info.started + own.front().first->start;
+      } else {
+        Evidence evidence;
+        for (const auto& [snapshot, slice] : own) fold(evidence, *snapshot, {slice, 1});
+        view.report = judge(evidence, info, id.first);
+      }
       view.exited = own.back().second->exited;
       view.history.push_back(view.report.level);
       if (view.history.size() > kHistory) view.history.erase(view.history.begin());

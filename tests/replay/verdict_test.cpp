@@ -204,6 +204,19 @@ TEST_CASE(
   CHECK(level_after(convoy()) == 4);
 }
 
+TEST_CASE("top notices when a dormant process stirs") {
+  Monitor monitor(Scene().info);
+  Scene dormant;
+  dormant.asleep(1, {Call::sleep});
+  for (int second = 0; second < 4; ++second) {
+    dormant.snapshot.start = second;
+    const Report report = refresh_with(monitor, dormant).processes.at(0).report;
+    CHECK(report.state == State::idle);
+    CHECK(report.started + report.seconds == second + 1);
+  }
+  CHECK(refresh_with(monitor, needless_wakes()).processes.at(0).report.level == 3);
+}
+
 TEST_CASE("top ranks by time lost, keeps two users of a PID apart, and lets the exited go") {
   Scene both = plain_compute();
   both.process().exited = true;
