@@ -22,6 +22,8 @@ Options = argparse.Namespace
 
 AFTER_DETACH = 0.05  # for the kernel to finish freeing a tracer's programs and maps
 PEER_ROWS = [("ticket-yield", 2), ("ticket-yield", 4), ("always-wake", 2)]
+# The other workloads whose operations come fast enough to count in a window.
+OTHER_ROWS = [("compute", 2), ("async-churn", 1), ("matrix-per-worker", 2), ("matrix-local", 2)]
 NOISE_ROW = "mutex-add-2"  # among the most erratic
 INITIAL_PID_NAMESPACE = "pid:[4026531836]"
 
@@ -67,7 +69,7 @@ def overhead(options: Options) -> Iterator[Record]:
     listing = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     names = [row["name"] for row in listing if row["family"] == "counters"]
     rows = [(name, threads) for threads in options.threads or [2] for name in names]
-    for name, threads in rows if options.threads else [*rows, ("ticket-yield", 4)]:
+    for name, threads in rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS]:
         if wanted(row := f"{name}-{threads}", options):
             tracers = ["default", NONE] if row == NOISE_ROW else ["default"]
             with targets.workload(options.build, name, threads) as subject:

@@ -70,10 +70,15 @@ def load(path: Path) -> list[Record]:
 def main() -> int:
     options = parse_arguments()
     exit_on_signals()
+    status = 0
     try:
         for part in options.parts:
-            if part != "report":
-                measure(part, options)
+            try:
+                if part != "report":
+                    measure(part, options)
+            except RunError as error:
+                print(f"bench: {part}: {error}", file=sys.stderr)
+                status = 1
         records = load(options.results)
         print(tables.markdown(records))
         if any(record["part"] in ("overhead", "peers") for record in records):
@@ -81,7 +86,7 @@ def main() -> int:
     except (RunError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1
-    return 0
+    return status
 
 
 if __name__ == "__main__":

@@ -1,5 +1,4 @@
 # The accuracy corpus; see docs/accuracy.md. ACCURACY_FLAGS goes to the runner.
-PYTHON ?= python3
 CORPUS := $(BUILD)/accuracy
 CORPUS_QUICK := $(CORPUS)/posix $(CORPUS)/cxx
 CORPUS_NATIVE := $(CORPUS_QUICK) $(CORPUS)/openmp $(CORPUS)/service $(CORPUS)/tbb

@@ -11,6 +11,7 @@ FUZZED_decode := decode
 FUZZED_profile := store
 FUZZED_recording := store analysis view
 SEEDS_decode := $(addprefix $(BUILD)/tests/subjects/,x86.o arm64.o idioms-x86.o idioms-arm64-exclusive.o)
+SEEDS_elf := $(BUILD)/tests/subjects/plugin.so
 SEEDS_profile := $(wildcard tests/fixtures/profile-*)
 SEEDS_recording := $(wildcard tests/fixtures/recording-*)
 
@@ -35,7 +36,7 @@ $(foreach f,$(FUZZERS),$(eval $(call fuzzer,$(f))))
 $(addprefix fuzz/,$(FUZZERS)): fuzz/%: fuzzers
 	$(call say,FUZZ,$*)
 	$(Q)mkdir -p $(BUILD)/fuzz/corpus/$* $(if $(SEEDS_$*),&& cp $(SEEDS_$*) $(BUILD)/fuzz/corpus/$*)
-	$(Q)$(BUILD)/fuzz/fuzzers/$* -max_total_time=$(SECONDS) -timeout=60 -max_len=16384 \
+	$(Q)$(BUILD)/fuzz/fuzzers/$* -max_total_time=$(SECONDS) -timeout=60 -max_len=32768 \
 	  -artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* 2> $(BUILD)/fuzz/$*.log \
 	  || { tail -n 60 $(BUILD)/fuzz/$*.log; exit 1; }
 	$(Q)tail -n 1 $(BUILD)/fuzz/$*.log

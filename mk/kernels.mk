@@ -1,8 +1,6 @@
 # `make test-kernels` and `make test-arm64`: the tracer on Debian's kernels, in QEMU guests.
 #   ONLY='deadlock idle'         run the checks of tests/kernels/checks.py with these words in their names
 #   IN_GUEST='conclevel doctor'  run this command in each kernel instead
-# Downloads outlive the build folder. Remove this folder to get the newest kernel of each series.
-DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclevel-build
 
 # The metapackage that follows each series, without its architecture.
 KERNEL_SERIES := 6.1 6.12
@@ -22,7 +20,7 @@ $(BUILD)/tests/known-calls: $(BUILD)/obj/tests/kernels/known_calls.o
 # $(call guest_programs,BUILD)
 guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-calls)
 export IN_GUEST
-RUN_GUESTS = python3 -B tests/kernels/run.py --only $(ONLY) --command "$$IN_GUEST"
+RUN_GUESTS = $(PYTHON) -B tests/kernels/run.py --only $(ONLY) --command "$$IN_GUEST"
 
 # Unpacked, because the package conflicts with the busybox that most machines have.
 BUSYBOX := $(DOWNLOADS)/busybox-amd64/bin/busybox

@@ -34,7 +34,7 @@ lint-shell:
 PYTHON_PINS := scripts/packages/python-tools.txt
 PYTHON_TOOLS ?= $(DOWNLOADS)/python-tools-$(firstword $(shell cksum < $(PYTHON_PINS)))
 $(PYTHON_TOOLS)/installed:
-	$(Q)python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $(PYTHON_PINS) && touch $@
+	$(Q)$(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $(PYTHON_PINS) && touch $@
 
 PYTHON_FILES = $(shell find scripts $(SOURCE_FOLDERS) -name '*.py' | sort)
 lint-python: $(PYTHON_TOOLS)/installed

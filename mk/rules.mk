@@ -8,6 +8,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 
 PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
+# Downloads outlive the build folder. Remove this folder to get the newest kernel of each series.
+DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclevel-build
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' '$(1)' '$(2)')
 

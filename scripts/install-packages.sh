@@ -13,7 +13,7 @@ installed() {
 # while our variable is set, so it would be harmless even if it were left behind.
 forbid_services() {
   [ ! -e $policy ] || return 0
-  trap 'rm -f $policy' EXIT
+  own_policy=$policy
   # shellcheck disable=SC2016
   printf '%s\n' '#!/bin/sh' '[ -z "$CONCLEVEL_INSTALLING" ] || exit 101' >$policy
   chmod 755 $policy
@@ -29,16 +29,22 @@ disable_services_of() {
   done
 }
 
+# Also after a failure or Ctrl-C, which may come when some of the servers are installed already.
+tidy_up() {
+  local added
+  rm -f "${own_policy:-}"
+  mapfile -t added < <(comm -13 <(echo "$before") <(installed))
+  disable_services_of "${added[@]}"
+}
+
 install_as_root() {
-  local before added
   before=$(installed)
+  trap tidy_up EXIT
   forbid_services
   export DEBIAN_FRONTEND=noninteractive CONCLEVEL_INSTALLING=1
   local apt=(apt-get -qq -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
   "${apt[@]}" update || echo "Some package lists could not be updated; trying with those at hand." >&2
   "${apt[@]}" install -y --no-install-recommends --no-remove "$@" </dev/null >/dev/null
-  mapfile -t added < <(comm -13 <(echo "$before") <(installed))
-  disable_services_of "${added[@]}"
 }
 
 if [ "${1:-}" = --as-root ]; then

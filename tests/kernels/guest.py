@@ -54,6 +54,7 @@ class Guest:
         self._console = b""
         self._qemu = subprocess.Popen(
             [
+                *"setpriv --pdeathsig KILL".split(),
                 *architecture.qemu.split(),
                 # One host thread for all CPUs: with several, QEMU before 8.1 can run stale code
                 # after the kernel patches itself, which it does whenever a hook is attached.

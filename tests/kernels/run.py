@@ -90,7 +90,10 @@ def main() -> int:
             pool.submit(count_passes, architecture, kernel, image, cpus, checks)
             for kernel, cpus, checks in boots
         ]
-        passed = sum(result.result() for result in results)
+        try:
+            passed = sum(result.result() for result in results)
+        finally:
+            pool.shutdown(cancel_futures=True)  # after Ctrl-C, boot no more
     failed = sum(len(checks) for _, _, checks in boots) - passed
     say(f"{passed} passed, {failed} failed")
     return 0 if passed and not failed else 1

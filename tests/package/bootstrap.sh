@@ -6,13 +6,14 @@ PATH=$PATH:/usr/sbin:/sbin
 
 # shellcheck disable=SC2016 # apt's placeholder, not the shell's
 mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Label: Debian' | sed -n 1p)
+# Cloud images name a file of mirrors, which debootstrap does not understand.
+[[ $mirror =~ ^https?:// ]] || mirror=
 unshare --mount debootstrap --variant=minbase --include=make,git,sudo bookworm "$tree" ${mirror:+"$mirror"}
 
-if [ -n "$mirror" ]; then
+sources=/etc/apt/sources.list.d/debian.sources
+if [ -n "$mirror" ] && [ -f $sources ]; then
+  cp $sources "$tree$sources"
   rm -f "$tree/etc/apt/sources.list"
-  for file in /etc/apt/sources.list /etc/apt/sources.list.d/debian.sources; do
-    [ ! -f "$file" ] || cp "$file" "$tree$file"
-  done
 fi
 apt-config dump | { grep -iE '^Acquire::(Check-|https?::Proxy)' || true; } >"$tree/etc/apt/apt.conf.d/99host"
 cp -L /etc/hosts /etc/resolv.conf "$tree/etc/"

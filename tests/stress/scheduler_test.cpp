@@ -91,6 +91,26 @@ TEST_CASE("every task runs exactly once, before its parent is done") {
 }
 
 TEST_CASE("no wake-up is lost while workers keep falling asleep") {
+  Scheduler scheduler(1, false);
+  int pause_us = 0;
+  for_a_while([&] {
+    // From before the worker gives up looking for work until it is asleep.
+    const auto until =
+        std::chrono::steady_clock::now() + std::chrono::microseconds(pause_us++ % 60);
+    while (std::chrono::steady_clock::now() < until) continue;
+    FunctionTask task([] {});
+    scheduler.spawn(task);
+    const bool ran = comes_true([&] { return task.done(); });
+    CHECK(ran);
+    FunctionTask rescue([] {});
+    if (ran) return;
+    scheduler.spawn(rescue);
+    scheduler.wait(rescue);
+    scheduler.wait(task);
+  });
+}
+
+TEST_CASE("tasks from several outside threads all run") {
   Scheduler scheduler(2, false);
   std::atomic<long> lost{0};
   in_parallel(3, [&](int) {
