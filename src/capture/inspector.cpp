@@ -4,9 +4,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
+
+#include "conclevel/base/clock.h"
 
 namespace conclevel {
 namespace {
+
+// Reading the map holds up the target's own calls to mmap, and takes long with many threads.
+constexpr double kShortestMapAge = 2;
+constexpr double kMapShareOfCpu = 0.0002;
 
 Registers registers_of(const cl_registers& raw) {
   Registers registers{.ip = raw.ip, .thread_pointer = raw.thread_pointer};
@@ -28,9 +35,22 @@ bool waits_in_rwlock(const Stack& stack) {
 }  // namespace
 
 Inspector::Inspector(Pid pid, Image::Options options)
-    : image_(pid, options), decoder_(kHostArch, *this) {}
+    : image_(pid, options),
+      decoder_(kHostArch, *this),
+      next_refresh_(monotonic_now() + kShortestMapAge) {}
+
+void Inspector::keep_current() {
+  if (monotonic_now() < next_refresh_) return;
+  const double before = own_cpu_seconds();
+  image_.refresh();
+  const double cost = own_cpu_seconds() - before;
+  next_refresh_ = monotonic_now() + std::max(kShortestMapAge, cost / kMapShareOfCpu);
+}
 
 Decoded Inspector::decode(const cl_registers& registers) {
+  if (std::exchange(decoded_generation_, image_.generation()) != image_.generation()) {
+    decoder_.forget();
+  }
   return decoder_.decode(registers_of(registers));
 }
 

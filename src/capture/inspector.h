@@ -12,6 +12,8 @@ class Inspector : private CodeSource {
   Inspector(Pid pid, Image::Options options);
 
   Image& image() { return image_; }
+  // Reads the memory map again if that is due, since addresses are reused after dlclose or munmap.
+  void keep_current();
 
   Decoded decode(const cl_registers& registers);
   // `copy` begins at the stack pointer, rounded down to a chunk. `code` replaces the sampled
@@ -31,6 +33,8 @@ class Inspector : private CodeSource {
 
   Image image_;
   Decoder decoder_;
+  unsigned decoded_generation_ = 0;
+  double next_refresh_;
 };
 
 }  // namespace conclevel

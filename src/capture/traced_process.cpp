@@ -184,6 +184,7 @@ void TracedProcess::add_names() {
   slice_.runtimes = runtimes_;
   if (!slice_.samples.empty() || !slice_.names.empty())
     slice_.notes = inspector_->image().take_notes();
+  if (!slice_.samples.empty()) inspector_->keep_current();
   if (!options_.in_focus && ++slices_unused_ > kSlicesBeforeClosing) inspector_.reset();
 }
 

@@ -103,6 +103,9 @@ Access access_of(Code& code, const Instruction& one) {
 size_t charged_index(Code& code, const LeadUp& lead_up) {
   const auto& path = lead_up.instructions;
   const size_t last = path.size() - 1;
+  // Most samples at a loop's head come from its own end, not from an atomic that ran once before
+  // it.
+  if (lead_up.before_loop) return last;
   for (size_t index = last; index > 0 && last - index < kMaxSkid; --index) {
     // Past a join, the sample may have come by a path without the atomic.
     if (!is_cheap(*path[index]) || lead_up.joins.contains(path[index]->at)) break;

@@ -58,6 +58,10 @@ Decoder::Decoder(Arch arch, CodeSource& code)
 
 Decoder::~Decoder() = default;
 
+void Decoder::forget() {
+  impl_->plans.clear();
+}
+
 Decoded Decoder::decode(const Registers& registers) {
   const decode::Charge& charge = impl_->charge_at(registers.ip);
   const Address address = charge.address ? charge.address->evaluate(registers) : 0;

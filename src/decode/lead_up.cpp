@@ -92,6 +92,7 @@ std::optional<LeadUp> find_lead_up(Code& code, Address ip, std::optional<Address
   const Instruction* ahead = code.at(ip);
   for (int i = 0; ahead && i < kJoinLookahead; ++i, ahead = code.at(ahead->end())) {
     note_target(*ahead);
+    lead_up.before_loop |= ahead->flow == Flow::branch && ahead->target == ip;
   }
   return lead_up;
 }

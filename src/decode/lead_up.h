@@ -10,6 +10,7 @@ namespace conclevel::decode {
 struct LeadUp {
   std::vector<const Instruction*> instructions;  // each falls through to the next
   std::set<Address> joins;                       // the targets of nearby branches
+  bool before_loop = false;                      // the sampled address is the head of a loop
 };
 
 // Empty if no reading of the bytes arrives at `ip`. Has no instructions if `ip` can only be reached

@@ -221,9 +221,12 @@ std::optional<Charge> charge_retry_loop(Code& code, Address ip) {
 
   Charge charge = spin_charge(code, *loop, roles, ip);
   const Instruction& attempt = (*loop)[swap];
-  const RegisterSet result = attempt.writes & ~only(kFlags);
+  // A store-exclusive gives only its own success; what was found is in the load before it.
+  const Members loads = exclusives & ~swaps;
+  const Instruction& finder = loads != 0 ? (*loop)[std::countr_zero(loads)] : attempt;
+  const RegisterSet result = finder.writes & ~only(kFlags);
   const bool overwritten = loop->where(
-      [&](auto& one) { return one.at > attempt.at && one.at < ip && (one.writes & result); });
+      [&](auto& one) { return one.at > finder.at && one.at < ip && (one.writes & result); });
   if (ip > attempt.at && std::has_single_bit(result) && !overwritten) {
     charge.found = std::countr_zero(result);
   }

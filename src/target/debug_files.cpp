@@ -65,7 +65,7 @@ DebugFile find_debug_file(Binary& binary, const std::string& path, const Process
   // A name, padded to four bytes, then a checksum.
   const std::string link = binary.elf().contents(".gnu_debuglink");
   const std::string name = link.substr(0, link.find('\0'));
-  if (name.empty()) return {};
+  if (name.empty() || name.find('/') != std::string::npos) return {};
   const auto checksum = load<std::uint32_t>(link, (name.size() + 4) & ~size_t{3});
   const std::string folder = folder_of(path);
   for (const std::string& place : {folder, folder + ".debug/", kDebugFolder + folder}) {

@@ -9,6 +9,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 
@@ -21,9 +23,13 @@ namespace {
 bool is_kernel_interface(int fd) {
   struct statfs system {};
   if (fstatfs(fd, &system) != 0) return true;
-  const auto type = system.f_type;
-  return type == PROC_SUPER_MAGIC || type == SYSFS_MAGIC || type == DEBUGFS_MAGIC ||
-         type == TRACEFS_MAGIC;
+  constexpr std::uint32_t kConfigfs = 0x62656570;  // not in linux/magic.h
+  constexpr std::uint32_t kKinds[] = {PROC_SUPER_MAGIC, SYSFS_MAGIC,        DEBUGFS_MAGIC,
+                                      TRACEFS_MAGIC,    SECURITYFS_MAGIC,   SELINUX_MAGIC,
+                                      BPF_FS_MAGIC,     CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC,
+                                      EFIVARFS_MAGIC,   PSTOREFS_MAGIC,     RDTGROUP_SUPER_MAGIC,
+                                      BINFMTFS_MAGIC,   kConfigfs};
+  return std::ranges::count(kKinds, static_cast<std::uint32_t>(system.f_type)) != 0;
 }
 
 // An O_PATH descriptor pins the inode without opening it, so the check cannot be raced.

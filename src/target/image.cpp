@@ -69,6 +69,10 @@ void Image::refresh() {
   impl_->space.refresh();
 }
 
+unsigned Image::generation() const {
+  return impl_->space.generation();
+}
+
 size_t Image::read(Address address, std::span<std::uint8_t> into) {
   size_t done = 0;
   while (done < into.size()) {

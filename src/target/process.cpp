@@ -82,6 +82,11 @@ std::vector<Mapping> Process::mappings() {
 // Unlike /proc/PID/mem, process_vm_readv refuses device memory, whatever we believe is mapped.
 size_t Process::read(Address address, std::span<std::uint8_t> into) {
   if (!same_image()) return 0;
+  // The id of a thread that has ended may be another process's by now.
+  const bool ours =
+      thread_ == status_.process ||
+      faccessat(directory_.get(), fmt::format("task/{}", thread_).c_str(), F_OK, 0) == 0;
+  if (!ours && !choose_thread()) return 0;
   const iovec here{into.data(), into.size()};
   const iovec there{reinterpret_cast<void*>(address), into.size()};
   ssize_t got = process_vm_readv(thread_, &here, 1, &there, 1, 0);

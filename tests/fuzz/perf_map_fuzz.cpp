@@ -12,6 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
     readable_jit_name(symbol.name);
   }
   // The other readers of names that the target chooses.
+  readable_name(text);
   shortened(text);
   demangle_rust(text);
   return 0;

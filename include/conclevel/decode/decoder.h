@@ -37,6 +37,8 @@ class Decoder {
   ~Decoder();
 
   Decoded decode(const Registers& registers);
+  // For when other code may have been mapped at the same addresses.
+  void forget();
 
  private:
   struct Impl;

@@ -17,7 +17,7 @@ struct FileOffset {
 };
 
 // One program image: a process's memory and files, from one exec to the next. It only reads, trusts
-// nothing that it reads, and never throws or blocks: what cannot be had costs names, and a note.
+// nothing that it reads, and never throws: what cannot be had costs names, and a note.
 // Files are opened early, so code and names outlast the process. Images share what they parse, so
 // each must stay on the thread that made it.
 class Image {
@@ -32,6 +32,8 @@ class Image {
   // Reads the memory map again, for libraries loaded since. Keeps the old one if the process is
   // gone. Lookups that miss every mapping do this by themselves, at a limited rate.
   void refresh();
+  // Changes whenever a file of code has been mapped or unmapped.
+  unsigned generation() const;
 
   // Reads as much as it can. Code comes from the mapped file once the process is gone.
   size_t read(Address address, std::span<std::uint8_t> into);

@@ -51,21 +51,23 @@ size_t find_bytes(std::string_view section, std::string_view bytes, size_t from)
   return std::string_view::npos;
 }
 
-bool covers(Dwarf_Die die, Address address) {
+bool covers(Dwarf_Die die, Address address, size_t& ranges_left) {
   bool found = false;
-  for_each_range(die, [&](auto start, auto end) { found |= start <= address && address < end; });
+  for_each_range(die, ranges_left,
+                 [&](auto start, auto end) { found |= start <= address && address < end; });
   return found;
 }
 
 // Appends the inlined calls around an address, outermost first.
-void find_inlined(Dwarf_Die scope, Address address, int depth, std::vector<Dwarf_Die>& calls) {
+void find_inlined(Dwarf_Die scope, Address address, int depth, size_t& ranges_left,
+                  std::vector<Dwarf_Die>& calls) {
   constexpr int kDeepest = 64;
   for_each_child(scope, [&](Dwarf_Die& die) {
     const int tag = dwarf_tag(&die);
-    const bool found =
-        (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && covers(die, address);
+    const bool found = (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+                       covers(die, address, ranges_left);
     if (found && tag == DW_TAG_inlined_subroutine) calls.push_back(die);
-    if (found && depth < kDeepest) find_inlined(die, address, depth + 1, calls);
+    if (found && depth < kDeepest) find_inlined(die, address, depth + 1, ranges_left, calls);
     return !found;
   });
 }
@@ -102,10 +104,6 @@ bool DebugInfo::load_sections() {
     return problem_.empty();
   };
   GElf_Shdr header;
-  if (gelf_getshdr(elf_getscn(elf_.get(), names), &header) == nullptr || !fits(header.sh_size) ||
-      (header.sh_flags & SHF_COMPRESSED) != 0) {
-    return false;
-  }
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
     if (gelf_getshdr(section, &header) == nullptr) return false;
     if (elf_ndxscn(section) == names || header.sh_type == SHT_NOBITS) continue;
@@ -172,7 +170,8 @@ Stack DebugInfo::frames_at(Address address) {
   if (!function) return {frame};
 
   std::vector<Dwarf_Die> calls{*function};
-  find_inlined(*function, address, 0, calls);
+  size_t ranges_left = kMostRangesInUnit;
+  find_inlined(*function, address, 0, ranges_left, calls);
   Stack frames;
   for (; !calls.empty(); calls.pop_back()) {
     frame.function = function_name(calls.back());

@@ -45,7 +45,7 @@ class DebugInfo {
   std::string_view addresses_;  // .debug_addr
 
   // Units by their code, and by where their part of each of those sections begins.
-  CodeRanges units_by_code_;
+  CodeRanges units_by_code_{kMostRangesInFile};
   std::map<std::uint64_t, Dwarf_Die> units_by_entries_;
   std::map<std::uint64_t, Dwarf_Die> units_by_addresses_;
   UnitIndexes units_;

@@ -32,12 +32,18 @@ void for_each_child(Dwarf_Die parent, Visit visit) {
   while (visit(child) && dwarf_siblingof(&child, &child) == 0) continue;
 }
 
+// Any number of entries may share one long list, so a small file could take for ever.
+constexpr size_t kMostRangesInUnit = 1 << 19;
+constexpr size_t kMostRangesInFile = 1 << 23;
+
+// Counts down `left`, and stops at 0.
 template <typename Visit>
-void for_each_range(Dwarf_Die die, Visit visit) {
+void for_each_range(Dwarf_Die die, size_t& left, Visit visit) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+  for (ptrdiff_t at = 0; left > 0 && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;
+       --left) {
     // Linkers move the code that they discard to address 0 or 1.
     if (start > 1 && start < end) visit(start, end);
   }

@@ -39,7 +39,9 @@ std::optional<std::uint64_t> fixed_address(Dwarf_Die variable) {
 
 void CodeRanges::add(Dwarf_Die die) {
   const size_t before = ranges_.size();
-  for_each_range(die, [&](auto start, auto end) { ranges_.push_back({start, end, dies_.size()}); });
+  for_each_range(die, ranges_left_, [&](auto start, auto end) {
+    ranges_.push_back({start, end, dies_.size()});
+  });
   if (ranges_.size() > before) dies_.push_back(die);
 }
 

@@ -12,6 +12,8 @@ namespace conclevel::target {
 // Entries by the code that they describe.
 class CodeRanges {
  public:
+  explicit CodeRanges(size_t most) : ranges_left_(most) {}
+
   void add(Dwarf_Die die);
   void sort();
   std::optional<Dwarf_Die> at(std::uint64_t address) const;
@@ -21,6 +23,7 @@ class CodeRanges {
     std::uint64_t start, end;
     size_t die;
   };
+  size_t ranges_left_;
   std::vector<Range> ranges_;
   std::vector<Dwarf_Die> dies_;
 };
@@ -44,7 +47,7 @@ class UnitIndex {
   };
   void walk(Dwarf_Die parent, int scope, int depth, bool in_std);
 
-  CodeRanges functions_;
+  CodeRanges functions_{kMostRangesInUnit};
   std::unordered_map<std::uint64_t, Dwarf_Die> variables_;
   std::vector<Scope> scopes_;  // in the order of the file
   size_t steps_left_ = 20'000'000;

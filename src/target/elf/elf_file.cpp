@@ -8,6 +8,28 @@
 #include "src/target/files.h"
 
 namespace conclevel::target {
+namespace {
+
+constexpr std::uint64_t kLargestNames = 1 << 20;
+
+// libelf loads and unpacks the table of section names whole. libdw knows sections by name alone, so
+// a table that was itself called .gnu_debugaltlink would make it open any path.
+bool has_harmless_names(Elf* elf) {
+  size_t sections = 0;
+  size_t table = 0;
+  if (elf_getshdrnum(elf, &sections) != 0 || elf_getshdrstrndx(elf, &table) != 0) return false;
+  if (sections == 0) return true;
+  GElf_Shdr header;
+  if (gelf_getshdr(elf_getscn(elf, table), &header) == nullptr || header.sh_size > kLargestNames ||
+      (header.sh_flags & SHF_COMPRESSED) != 0) {
+    return false;
+  }
+  const char* name = elf_strptr(elf, table, header.sh_name);
+  return name != nullptr &&
+         (std::strcmp(name, ".shstrtab") == 0 || std::strcmp(name, ".strtab") == 0);
+}
+
+}  // namespace
 
 ElfFile::ElfFile(int fd) : fd_(fd) {
   struct stat status {};
@@ -27,7 +49,6 @@ ElfFile::ElfFile(int fd) : fd_(fd) {
 }
 
 void ElfFile::read_sections(const Elf64_Ehdr& header) {
-  constexpr std::uint64_t kLargestNames = 1 << 20;
   constexpr size_t kLongestName = 64;
   const std::string table = bytes(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   const auto strings = load<Elf64_Shdr>(table, header.e_shstrndx * sizeof(Elf64_Shdr));
@@ -90,7 +111,8 @@ ElfHandle ElfFile::open_handle() const {
   if (header.e_shnum == 0 && header.e_shoff != 0) return nullptr;
   if (segments_.empty() && sections_.empty()) return nullptr;
   elf_version(EV_CURRENT);
-  return ElfHandle(elf_begin(fd_, ELF_C_READ, nullptr));
+  ElfHandle elf(elf_begin(fd_, ELF_C_READ, nullptr));
+  return elf && has_harmless_names(elf.get()) ? std::move(elf) : nullptr;
 }
 
 std::string to_hex(std::string_view bytes) {

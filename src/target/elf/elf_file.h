@@ -2,6 +2,7 @@
 
 #include <gelf.h>
 
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <optional>

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <cstddef>
 
 namespace conclevel::target {
 namespace {

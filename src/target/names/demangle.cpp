@@ -77,13 +77,16 @@ bool is_safe_to_demangle(std::string_view symbol) {
   constexpr int kMostPackExpansions = 2;
   int references = 0;
   int expansions = 0;
+  bool has_parameter = false;  // without one there is no pack, and "sp" is part of a word
   for (size_t at = 0; at < symbol.size(); ++at) {
     expansions += symbol.substr(at, 2) == "Dp" || symbol.substr(at, 2) == "sp";
     if (symbol[at] != 'S' && symbol[at] != 'T') continue;
     const size_t end = symbol.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", at + 1);
-    references += end != std::string_view::npos && symbol[end] == '_';
+    const bool reference = end != std::string_view::npos && symbol[end] == '_';
+    references += reference;
+    has_parameter |= reference && symbol[at] == 'T';
   }
-  return references <= kMostReferences && expansions <= kMostPackExpansions;
+  return references <= kMostReferences && (!has_parameter || expansions <= kMostPackExpansions);
 }
 
 // The start of a mangled name, as far as its first template arguments.

@@ -37,7 +37,9 @@ bool is_library_code(std::string_view function, std::string_view file) {
   const bool go = file.empty() || file.ends_with(".go") || file.ends_with(".s");
   if (go && in_go_runtime(function)) return true;
   if (file.ends_with(".go") && function.empty()) {  // inlined, in a stripped program
-    return has_part(file, "sync/") || has_part(file, "runtime/");
+    return starts_with_any(file, {"sync/", "runtime/", "internal/"}) ||
+           has_part(file, "/src/sync/") || has_part(file, "/src/runtime/") ||
+           has_part(file, "/src/internal/");
   }
   // With a file of the user's, "core::" is their namespace, and "std::hash" their specialisation.
   if (!file.empty()) return function.starts_with("std::") && !function.starts_with("std::hash");

@@ -1,4 +1,5 @@
 // Samples every instruction of subjects/idioms.c, as each compiler made it.
+#include <bit>
 #include <set>
 
 #include "src/decode/code.h"
@@ -72,13 +73,21 @@ void check_idiom(const std::string& kind, const std::vector<Sampled>& samples) {
 }  // namespace
 
 TEST_CASE("a test-and-set that finds the lock free is an atomic, and one that does not is a spin") {
-  Subject subject(GENERATE("idioms-host", "idioms-x86", "idioms-arm64-lse"));
+  Subject subject(
+      GENERATE("idioms-host", "idioms-x86", "idioms-arm64-lse", "idioms-arm64-exclusive"));
   const auto samples = sample_all(subject, subject.symbols.at("spin_test_and_set"));
   const auto after =
       std::ranges::find_if(samples, [](auto& one) { return one.before && one.before->atomic(); });
   REQUIRE(after != samples.end());
   CHECK(after->decoded.access == Access::spin);
-  CHECK(Decoder(subject.arch, subject).decode({.ip = after->at.at}).access == Access::atomic);
+  Decoder decoder(subject.arch, subject);
+  CHECK(decoder.decode({.ip = after->at.at}).access == Access::atomic);
+  if (!after->before->exclusive) return;
+  // The store succeeded, but what it replaced was a held lock.
+  Registers held{.ip = after->at.at};
+  held.general.fill(1);
+  held.general.at(std::countr_zero(after->before->writes)) = 0;
+  CHECK(decoder.decode(held).access == Access::spin);
 }
 
 TEST_CASE("compiled idioms are told apart, with and without function starts") {

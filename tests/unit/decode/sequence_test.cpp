@@ -68,6 +68,7 @@ TEST_CASE("x86-64: the right instruction is charged") {
                            {"skid.ip", Access::atomic, kRdi - 64, 4, "skid"},
                            {"skid.beyond", Access::none, 0, 0, "skid.ip"},
                            {"fused.ip", Access::atomic, kRdi, 4, "fused"},
+                           {"loop_head.ip", Access::none},
                            {"not_yet.ip", Access::none, 0, 0, "not_yet"},
                            {"jumped_to.ip", Access::none, 0, 0, "jumped_to.ip"},
                            {"false_prefix.ip", Access::store, kRdi, 4},

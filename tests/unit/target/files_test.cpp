@@ -143,6 +143,20 @@ TEST_CASE("libdw does not open the files that debug information names") {
   CHECK(read(watch.get(), events.data(), events.size()) < 0);
 }
 
+TEST_CASE("a table of section names cannot pose as a link to another file") {
+  const TempDir folder;
+  std::string bytes = read_file(subject_path("plain")).value();
+  const auto opens = [&] {
+    write_file(folder / "program", bytes);
+    const Fd fd(open((folder / "program").c_str(), O_RDONLY | O_CLOEXEC));
+    return target::ElfFile(fd.get()).open_handle() != nullptr;
+  };
+  CHECK(opens());
+  const std::string link(".gnu_debugaltlink\0", 18);
+  bytes.replace(bytes.rfind(".shstrtab"), link.size(), link);
+  CHECK_FALSE(opens());
+}
+
 TEST_CASE("a file that is truncated under us costs names only") {
   const bool parsed_first = GENERATE(false, true);
   const TempDir folder;

@@ -59,6 +59,14 @@ sequence fused
 fused.ip: nop
 1:ret
 
+sequence loop_head
+  lock xadd dword ptr [rdi], eax
+  xor ecx, ecx
+loop_head.ip: imul ecx, eax
+  dec eax
+  jne loop_head.ip
+  ret
+
 sequence not_yet
   mov eax, 1
 not_yet.ip: lock xadd dword ptr [rdi], eax
