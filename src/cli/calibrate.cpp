@@ -75,6 +75,8 @@ int execute(const CalibrateCommand& command) {
 
   // The verdicts come last, so that they are the ones that later reports will give.
   Costs costs = load_user_profile().costs;
+  const bool complete =
+      !costs.calibrated.empty() || calibration::is_complete(summary.ladder, summary.cpus);
   if (!emulated && calibration::apply_ladder(summary.ladder, costs)) {
     costs.calibrated = fmt::format("{:%FT%T}Z", fmt::gmtime(std::time(nullptr)));
   } else if (summary.not_saved.empty()) {
@@ -86,6 +88,10 @@ int execute(const CalibrateCommand& command) {
   }
 
   int status = summary.failures() == 0 ? kExitDone : kExitFailed;
+  if (summary.not_saved.empty() && status != kExitDone) summary.not_saved = "a case went wrong";
+  if (summary.not_saved.empty() && !complete) {
+    summary.not_saved = "the first one needs every cost; leave out --only";
+  }
   if (summary.not_saved.empty()) {
     try {
       save_user_profile(costs);

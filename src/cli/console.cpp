@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 
 #include "conclevel/view/escape.h"
@@ -32,6 +34,20 @@ int terminal_columns() {
 
 void print_output(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw write_error("standard output");
+}
+
+void print_output(std::string_view text, const std::function<bool()>& give_up) {
+  constexpr int kAskEveryMs = 200;
+  while (!text.empty()) {
+    pollfd output{STDOUT_FILENO, POLLOUT, 0};
+    if (poll(&output, 1, kAskEveryMs) > 0) {
+      const std::string_view piece = text.substr(0, PIPE_BUF);  // as much as is sure to fit
+      print_output(piece);
+      text.remove_prefix(piece.size());
+    } else if (give_up()) {
+      return;
+    }
+  }
 }
 
 void print_message(std::string_view message) {

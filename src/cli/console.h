@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,8 @@ namespace conclevel {
 
 // To standard output. Throws Error if it cannot be written.
 void print_output(std::string_view text);
+// The same, for a reader that may stall. While it does, `give_up` is asked now and then.
+void print_output(std::string_view text, const std::function<bool()>& give_up);
 // "conclevel: MESSAGE" on standard error, escaped, so that it is one line whatever it quotes.
 void print_message(std::string_view message);
 

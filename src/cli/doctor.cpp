@@ -42,6 +42,10 @@ Requirement trial_trace(bool verbose) {
     trial.detail = trial.met ? "the programs loaded, and saw a child of ours"
                              : "the programs loaded, but did not see a child of ours";
     if (!trial.met) trial.remedy = "mount the /proc of this PID namespace";
+    if (trial.met && snapshot.sample_period == 0) {
+      return {trial.name, false, false, capture.info().notes.back(),
+              "allow perf_event_open; on Debian's kernels that takes CAP_SYS_ADMIN"};
+    }
   } catch (const Error& error) {
     trial.detail = error.what();
     trial.remedy = "conclevel doctor --verbose shows the kernel's reasons";

@@ -67,9 +67,12 @@ void Grammar::option(const char* names, const char* type, const char* help, cons
 }
 
 void Grammar::list(const char* names, const char* type, const char* help, const TakeWord& take) {
-  option(names, type, help, [take](const std::string& items) {
+  option(names, type, help, [this, take](const std::string& items) {
     std::istringstream stream(items + ",");
-    for (std::string item; std::getline(stream, item, ',');) take(item);
+    for (std::string item; std::getline(stream, item, ',');) {
+      if (item.empty()) reject(fmt::format("the list '{}' has an empty item", items));
+      take(item);
+    }
   });
 }
 

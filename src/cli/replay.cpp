@@ -1,12 +1,9 @@
 #include "src/cli/replay.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <map>
 
 #include "src/cli/console.h"
@@ -16,16 +13,6 @@ namespace {
 
 // Slices are of uneven length, so a refresh that is nearly due is taken as due.
 constexpr double kNearlyDue = 0.9;
-
-Fd open_to_replay(const std::string& path) {
-  Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  struct stat status {};
-  if (file && fstat(file.get(), &status) == 0 && !S_ISDIR(status.st_mode)) return file;
-  const int error = file ? EISDIR : errno;
-  throw Error(fmt::format("cannot open {}: {}; {}", path, std::strerror(error),
-                          error == EACCES ? "only its owner may read a recording, so ask for a copy"
-                                          : "name a file that --record has written"));
-}
 
 TraceInfo per_process(TraceInfo info) {
   info.combined = false;
@@ -67,11 +54,11 @@ class ProcessFilter {
     };
     // The hardware counts for all the traced processes together.
     if (std::erase_if(snapshot.processes, other) > 0) snapshot.counters.reset();
-    if (!snapshot.processes.empty()) {
-      born_ = snapshot.processes.front().born;
-      exited_ = snapshot.processes.front().exited;
-    }
-    return born_.has_value();
+    // With --when-level, its exit may have fallen between two episodes.
+    if (snapshot.processes.empty()) return false;
+    born_ = snapshot.processes.front().born;
+    exited_ = snapshot.processes.front().exited;
+    return true;
   }
 
  private:
@@ -88,6 +75,11 @@ Error empty_recording_error(const std::string& path, const std::string& note) {
                                     : " was cut short before its first snapshot; record again")};
 }
 
+Error absent_process_error(const std::string& path, Pid pid) {
+  return Error{
+      fmt::format("{0} holds no process {1}; conclevel top -b --replay {0} lists them", path, pid)};
+}
+
 void require_rereadable(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
@@ -96,7 +88,7 @@ void require_rereadable(const std::string& path) {
 }
 
 Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
-  RecordingReader reader(open_to_replay(path), path);
+  RecordingReader reader(path);
   TraceInfo info = reader.info();
   if (!pid && !info.combined) pid = costliest_process(path);
   std::optional<ProcessFilter> filter;
@@ -118,10 +110,7 @@ Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
     analyzer.add(*snapshot);
   }
   if (read == 0) throw empty_recording_error(path, reader.note());
-  if (used == 0) {
-    throw Error(fmt::format("{0} holds no process {1}; conclevel top -b --replay {0} lists them",
-                            path, info.pid));
-  }
+  if (used == 0) throw absent_process_error(path, info.pid);
 
   Report report = analyzer.report();
   if (!reader.note().empty()) {
@@ -132,9 +121,7 @@ Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
 }
 
 RefreshReader::RefreshReader(const std::string& path, double interval)
-    : reader_(open_to_replay(path), path),
-      monitor_(per_process(reader_.info())),
-      interval_(interval) {}
+    : reader_(path), monitor_(per_process(reader_.info())), interval_(interval) {}
 
 bool RefreshReader::read_refresh(bool analyse) {
   const bool marked = !reader_.info().combined;

@@ -39,6 +39,7 @@ class RefreshReader {
 
 // For a recording without a snapshot. `note` is its reader's.
 Error empty_recording_error(const std::string& path, const std::string& note);
+Error absent_process_error(const std::string& path, Pid pid);
 // Throws Error if the path is a pipe or a device, which cannot be read twice.
 void require_rereadable(const std::string& path);
 

@@ -159,6 +159,11 @@ void Probe::start_samples(double period) {
   for (size_t cpu = 0; cpu < impl_->cpus.all().size(); ++cpu) {
     Fd event = open_perf_event(timer, -1, static_cast<int>(cpu));
     if (!event && errno == ENODEV) continue;  // offline
+    if (!event && errno == EACCES) {
+      throw Error(
+          "the kernel forbids timer samples; run as root, grant CAP_SYS_ADMIN, or set "
+          "kernel.perf_event_paranoid to 2");
+    }
     if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) {
       throw errno_error("cannot start timer samples");
     }

@@ -1,7 +1,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
-#include <filesystem>
+#include <cerrno>
+#include <cstring>
 
 #include "conclevel/base/error.h"
 #include "conclevel/base/units.h"
@@ -15,8 +17,12 @@ namespace {
 
 Fd open_recording(const std::string& path) {
   Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!file) throw errno_error("cannot open " + path);
-  return file;
+  struct stat status {};
+  if (file && fstat(file.get(), &status) == 0 && !S_ISDIR(status.st_mode)) return file;
+  const int error = file ? EISDIR : errno;
+  throw Error(fmt::format("cannot open {}: {}; {}", path, std::strerror(error),
+                          error == EACCES ? "only its owner may read a recording, so ask for a copy"
+                                          : "name a file that --record has written"));
 }
 
 }  // namespace
@@ -68,7 +74,8 @@ struct RecordingReader::Impl {
     if (bytes.size() < store::kRecordHeaderBytes) return std::nullopt;
     const store::RecordHeader header = store::parse_record_header(bytes);
     if (header.length > ZSTD_compressBound(store::kMaxPayloadBytes)) {
-      throw invalid(fmt::format("more than {} MiB", store::kMaxPayloadBytes / store::kMiB));
+      fault = "is damaged";  // no writer makes such a record
+      return std::nullopt;
     }
     std::string body = read(header.length);
     if (body.size() < header.length) return std::nullopt;
@@ -128,13 +135,6 @@ std::optional<RecordingEntry> RecordingReader::next() {
 
 const std::string& RecordingReader::note() const {
   return impl_->note;
-}
-
-bool is_recording(const std::string& path) {
-  // Looking into a pipe would use up its first bytes.
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) &&
-         read_file(path, store::kMagic.size()) == store::kMagic;
 }
 
 }  // namespace conclevel

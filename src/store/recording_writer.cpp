@@ -28,6 +28,7 @@ struct RecordingWriter::Impl {
     try {
       return store::frame_record(kind, compressor.compress(store::pack(object)));
     } catch (const Error& error) {
+      file.reset();  // so that it reads as cut short
       throw Error(fmt::format("cannot record a snapshot with {}; trace fewer processes at once",
                               error.what()));
     }

@@ -53,7 +53,4 @@ class RecordingReader {
   std::unique_ptr<Impl> impl_;
 };
 
-// Whether the file begins as a recording does, of any version.
-bool is_recording(const std::string& path);
-
 }  // namespace conclevel

@@ -1,5 +1,7 @@
 #include "src/cli/calibration/ladder.h"
 
+#include <algorithm>
+
 namespace conclevel::calibration {
 namespace {
 
@@ -29,6 +31,13 @@ std::vector<Rung> ladder_from(const std::vector<Result>& results) {
     }
   }
   return ladder;
+}
+
+bool is_complete(const std::vector<Rung>& ladder, int cpus) {
+  return std::ranges::all_of(ladder, [&](const Rung& rung) {
+    const bool can_run = cpus > 1 || rung.source.ends_with(":alone");
+    return rung.ns || !can_run || kRungSources.at(rung.level).cost == nullptr;
+  });
 }
 
 bool apply_ladder(const std::vector<Rung>& ladder, Costs& costs) {

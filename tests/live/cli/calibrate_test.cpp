@@ -13,6 +13,10 @@ Argv with_state_in(const TempDir& folder) {
   return {"env", "XDG_STATE_HOME=" + folder.path()};
 }
 
+Argv on_one_cpu() {
+  return {"taskset", "-c", std::to_string(sched_getcpu())};
+}
+
 // The tool, beside a stand-in for conclevel-workload that changes what the real one says.
 Argv tool_beside(const TempDir& folder, const std::string& script) {
   std::filesystem::copy_file(built("conclevel"), folder / "conclevel");
@@ -27,11 +31,19 @@ TEST_CASE("calibrate saves the invoker's profile, which later reports use or ign
   const TempDir state;
   REQUIRE(chown(state.path().c_str(), kNobody, kNobody) == 0);
   const std::string profile = state / "conclevel/profile.json";
-  const Json summary =
-      json_of(with_state_in(state) +
-              tool_under_sudo({"calibrate", "--only", "always-wake:alone", "-d", "1.5", "--json"}));
-  REQUIRE(summary.at("cases").size() == 1);
-  const Json& result = summary.at("cases").at(0);
+  const auto calibrate = [&](const std::string& cases) {
+    return json_of(with_state_in(state) + on_one_cpu() +
+                   tool_under_sudo({"calibrate", "--only", cases, "-d", "1.5", "--json"}));
+  };
+  // Part of a first profile would pass built-in costs off as measured.
+  CHECK(calibrate("tls-add:alone").at("profile").is_null());
+  CHECK_FALSE(exists(profile));
+
+  const Json summary = calibrate("tls-add:alone,atomic-add:alone,always-wake:alone");
+  const Json& cases = summary.at("cases");
+  REQUIRE(cases.size() == 3);
+  const Json& result = *std::find_if(cases.begin(), cases.end(),
+                                     [](const Json& one) { return one["name"] == "always-wake"; });
   CHECK(result.at("observed") == "3");
   CHECK(result.at("calls_per_op") > 0.1);
   CHECK(result.at("calls_per_op") < 10);
@@ -59,16 +71,18 @@ TEST_CASE("calibrate saves the invoker's profile, which later reports use or ign
 
 TEST_CASE("calibrate fails when a counter gets the wrong level, or a workload fails") {
   const TempDir folder;
-  const Argv calibrate = tool_beside(folder, R"(
+  const TempDir state;
+  const Argv calibrate = with_state_in(state) + tool_beside(folder, R"(
     case $1 in
-      always-wake) shift; set -- idle-pool "$@" ;;
+      always-wake) shift; set -- tls-add "$@" ;;
       cas-add) echo out of order >&2; exit 1 ;;
-    esac)") + Argv{"calibrate", "--no-save", "-d", "0.1", "--only"};
+    esac)") + Argv{"calibrate", "-d", "0.1", "--only"};
   const Outcome wrong = run(calibrate + Argv{"always-wake:alone"});
   CAPTURE(wrong.out, wrong.err);
   CHECK(wrong.status == 1);
   CHECK(contains(wrong.out, "Not so: always-wake:alone"));
   CHECK(contains(wrong.out, "Cost ladder"));
+  CHECK(contains(wrong.out, "No profile was saved: a case went wrong"));
 
   const Outcome broken = run(calibrate + Argv{"cas-add:alone"});
   CHECK(broken.status == 1);
@@ -81,7 +95,7 @@ TEST_CASE("calibrate fails when a counter gets the wrong level, or a workload fa
 TEST_CASE("with one CPU, calibrate says which cases cannot run") {
   const TempDir state;
   const std::string text =
-      output_of(with_state_in(state) + Argv{"taskset", "-c", std::to_string(sched_getcpu())} +
+      output_of(with_state_in(state) + on_one_cpu() +
                 tool({"calibrate", "--only", "atomic-add:fits,ticket-spin:over"}));
   CAPTURE(text);
   CHECK(contains(lines_of(text).at(1), "not run: needs 2 CPUs"));

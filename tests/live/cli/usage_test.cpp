@@ -52,6 +52,7 @@ TEST_CASE("wrong usage gets one line and status 2") {
       {{"99999999999999999999"}, "not a process id"},
       {{"attach", "a\nb\x1b[2J"}, R"(a\nb\x1b[2J)"},
       {{pid, pid}, "one word too many"},
+      {{"calibrate", "--only", "nothing,"}, "has an empty item"},
       {{pid, "--nonsense"}, "'--nonsense' is not an option"},
       {{pid, "-d"}, "--duration needs a value"},
       {{pid, "-d", "0"}, "duration"},

@@ -159,7 +159,8 @@ TEST_CASE("damage ends a recording at the record before it") {
   const std::string one = sealed(RecordKind::snapshot, store::pack(Snapshot{}));
   std::string flipped = one;
   flipped[GENERATE(4, 8, 30)] ^= 1;
-  for (const std::string& tail : {flipped + one, std::string(4096, '\0')}) {
+  for (const std::string& tail :
+       {flipped + one, std::string(4096, '\0'), std::string(12, '\xff')}) {
     const Played played = play(opening().append(one).append(tail));
     CHECK(played.order == "s");
     CHECK(contains(played.note, "damaged after 1 whole snapshot"));
@@ -173,11 +174,6 @@ TEST_CASE("foreign and newer files are refused by name") {
   CHECK(contains(play(store::file_header(2)).error, "newer conclevel (format 2"));
   CHECK(contains(play_file(folder / "absent").error, "No such file"));
   CHECK(contains(play_file(folder.path()).error, "Is a directory"));
-
-  write_file(folder / "newer", store::file_header(2));
-  write_file(folder / "text", "some other file");
-  CHECK(is_recording(folder / "newer"));
-  CHECK_FALSE(is_recording(folder / "text"));
 }
 
 TEST_CASE("fields and records that a later version adds are skipped") {
@@ -218,7 +214,16 @@ TEST_CASE("oversized and deeply nested records are refused") {
   CHECK(contains(play_payload(zeros(store::kMaxValues)).error, "more than 2000000 values"));
   CHECK(contains(play_payload(map_of("processes", map_of("pid", zeros(450000)))).error, "128 MiB"));
   CHECK(contains(play_payload(std::string(store::kMaxPayloadBytes + 1, 0)).error, "32 MiB"));
-  CHECK(contains(play(opening() + std::string(12, '\xff')).error, "32 MiB"));
+}
+
+TEST_CASE("a recording that had to refuse a snapshot is not marked as whole") {
+  Snapshot huge;
+  huge.processes.emplace_back().notes.emplace_back(store::kMaxPayloadBytes, 'x');
+  const auto write = [&](RecordingWriter& writer) {
+    writer.append({});
+    CHECK_THROWS_AS(writer.append(huge), Error);
+  };
+  CHECK(contains(play(record(write, {})).note, "cut short after 1 whole snapshot"));
 }
 
 TEST_CASE("a full disk is an error that names the remedy") {
