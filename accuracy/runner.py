@@ -36,6 +36,15 @@ def conclevel(build: Path, arguments: list[str], timeout: float) -> Report:
     return failure(problem)
 
 
+def undisturbed(build: Path, arguments: list[str], timeout: float) -> Report:
+    """Traces again, right or wrong, while the report says that the hypervisor disturbed it."""
+    for _ in range(20):
+        report = conclevel(build, arguments, timeout)
+        if not any("The hypervisor took" in note for note in report.get("notes", [])):
+            break
+    return report
+
+
 def trace(case: Case, options: argparse.Namespace) -> Iterator[Result]:
     seconds = case.seconds or options.seconds
     runs = list(range(1, options.runs + 1))
@@ -46,9 +55,9 @@ def trace(case: Case, options: argparse.Namespace) -> Iterator[Result]:
                     arguments = ["attach", *running.selector, "-d", str(seconds), *case.flags]
                     if options.keep:
                         recording = options.keep / f"{case.name}.{run}.rec"
-                        recording.unlink(missing_ok=True)  # conclevel overwrites nothing unasked
-                        arguments += ["--record", str(recording)]
-                    report = conclevel(options.build, arguments, seconds + 60)
+                        arguments += ["--record", str(recording), "--force"]
+                    take = undisturbed if options.quick else conclevel
+                    report = take(options.build, arguments, seconds + 60)
                     if options.keep:
                         (options.keep / f"{case.name}.{run}.json").write_text(json.dumps(report))
                     runs.remove(run)
@@ -73,6 +82,8 @@ def rejudge(cases: list[Case], build: Path, folder: Path) -> Iterator[Result]:
         raise RunError(f"{folder} has no recording of these cases; make some with --keep")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         yield from pool.map(lambda pair: judge(*pair), kept)
+    recorded = {case.name for case, _ in kept}
+    yield from (Result(c, failure("no recording")) for c in cases if c.name not in recorded)
 
 
 def parse_arguments() -> argparse.Namespace:

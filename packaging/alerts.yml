@@ -7,7 +7,7 @@ groups:
         expr: |
           conclevel_level >= 3
             and conclevel_impact_ratio > 0.25
-            and sum without (pattern) (conclevel_lost_threads) > 0.25
+            and sum without (pattern) (conclevel_sync_load) > 0.25
         for: 10m
         labels:
           severity: warning
@@ -24,7 +24,7 @@ groups:
           summary: "{{ $labels.comm }} on {{ $labels.instance }} waits for threads that are off the CPU"
 
       - alert: ProcessHung
-        expr: conclevel_state{state=~"deadlock|stuck"} > 0
+        expr: conclevel_state_processes{state=~"deadlock|stuck"} > 0
         for: 1m
         labels:
           severity: critical

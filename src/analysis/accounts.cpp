@@ -85,16 +85,6 @@ Splits split_time(const Case& c, Weight weight) {
   return splits;
 }
 
-double lost_time(const TimeSplit& time) {
-  double lost = 0;
-  for (int level = 1; level < kLevels; ++level) lost += time[use_of_level(level)];
-  return lost;
-}
-
-double active_time(const TimeSplit& time) {
-  return lost_time(time) + time[Use::work] + time[Use::kernel] + time[Use::polling];
-}
-
 ThreadRow thread_row(const Case& c, Pid tid, TimeSplit time) {
   const ThreadEvidence& thread = c.evidence.threads.at(tid);
   if (thread.samples == 0) time[Use::work] += thread.running;
@@ -108,11 +98,11 @@ ThreadRow thread_row(const Case& c, Pid tid, TimeSplit time) {
   const auto& seconds = time.seconds;
   if (time.total() > 0)
     row.main_use = static_cast<Use>(std::ranges::max_element(seconds) - seconds.begin());
-  const double active = active_time(time);
+  const double active = time.active();
   if (active == 0 || active < limit::kIdleLoad * c.evidence.seconds) return row;
   const auto* costliest = std::max_element(seconds.data(), seconds.data() + kLevels - 1);
   const int level =
-      lost_time(time) >= limit::kMaterialShare * active ? costliest - seconds.data() + 1 : 0;
+      time.lost() >= limit::kMaterialShare * active ? costliest - seconds.data() + 1 : 0;
   if (level >= 3 || c.sees_instructions()) row.level = level;
   return row;
 }
@@ -143,7 +133,7 @@ void settle_accounts(const Case& c, Report& report) {
   }
   if (c.evidence.samples == 0) report.time[Use::work] += c.cpu;
   report.cpu = c.cpu;
-  report.active = active_time(report.time);
+  report.active = report.time.active();
 
   const auto own_weight = [](const ThreadEvidence& one) { return ratio(one.running, one.samples); };
   double kernel_samples = 0;
@@ -152,7 +142,7 @@ void settle_accounts(const Case& c, Report& report) {
     kernel_samples += c.evidence.threads.at(tid).kernel_samples;
   }
   std::ranges::stable_sort(report.threads, std::greater{}, [](const ThreadRow& row) {
-    return std::pair(lost_time(row.time), row.cpu);
+    return std::pair(row.time.lost(), row.cpu);
   });
   if (c.evidence.samples >= limit::kFewestSamples)
     report.kernel_share = kernel_samples / c.evidence.samples;

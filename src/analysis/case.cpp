@@ -68,7 +68,10 @@ Object name_group(const Evidence& evidence, const WaitGroup& group,
 
 void apply_known(const KnownLock* known, Claim& claim) {
   if (known == nullptr) return;
-  if (!known->title.empty()) claim.finding.object.name = known->title;
+  if (!known->title.empty()) {
+    claim.finding.object.name = known->title;
+    claim.finding.object.nameless = false;
+  }
   claim.special_advice = known->advice;
 }
 
@@ -89,7 +92,8 @@ bool goes_with(const Evidence& evidence, const WaitGroup& group, const Claim& cl
   if (std::ranges::any_of(group.members, beside)) return true;
   const std::vector<Frame> sites = sites_of(evidence, other.paying_stacks());
   const auto near = [&](const Frame& site) {
-    return !site.function.empty() && site.function == sites.front().function;
+    return site.function.empty() ? same_site(site, sites.front())
+                                 : site.function == sites.front().function;
   };
   return !sites.empty() && (std::ranges::any_of(claim.finding.sites, near) ||
                             std::ranges::any_of(claim.finding.holder_sites, near));

@@ -128,6 +128,8 @@ struct Evidence {
   double undecoded = 0;
   double own_cpu = 0;
   double probe_cpu = 0;
+  double machine_busy = 0;
+  double machine_stolen = 0;
   bool calls_estimated = false;
   bool narrow = false;
 

@@ -5,12 +5,21 @@
 namespace conclevel {
 namespace {
 
-// What one call in the window stands for. While the hook was attached it took some of the thread's
-// time, so the thread made fewer calls than it does otherwise.
-double call_scale(const Snapshot& snapshot, double calls_in_window) {
+struct Caller {
+  double calls = 0;           // in the window
+  double kernel_samples = 0;  // in the whole slice
+};
+
+// What one call in the window stands for. The hook took some of the thread's time. A thread that
+// runs flat out then made fewer calls than it does otherwise; one that keeps a pace made as many,
+// if it had the time to spare. The two look alike, so where either could be true we take the
+// middle.
+double call_scale(const Snapshot& snapshot, const Caller& caller) {
   const double window = snapshot.call_window;
-  const double hooked = std::min(0.5, ratio(calls_in_window * snapshot.hook_cost, window));
-  return 1 + ratio(std::max(0.0, snapshot.seconds - window), window * (1 - hooked));
+  const double hooked = std::min(0.5, ratio(caller.calls * snapshot.hook_cost, window));
+  const double spare = 1 - ratio(caller.kernel_samples * snapshot.sample_period, snapshot.seconds);
+  const double slowed = hooked - std::clamp(spare, 0.0, hooked) / 2;
+  return 1 + ratio(std::max(0.0, snapshot.seconds - window), window * (1 - slowed));
 }
 
 void fold_kernel_lock(Folding& folding, const ObjectKey& key, Pid tid, const CallTally& tally) {
@@ -39,9 +48,10 @@ void fold_futex(Evidence& evidence, WaitObject& object, const CallTally& tally, 
 }  // namespace
 
 void fold_calls(Folding& folding, const ProcessSlice& process) {
-  std::map<Pid, double> calls_by_thread;
+  std::map<Pid, Caller> callers;
+  for (const Sample& sample : process.samples) callers[sample.tid].kernel_samples += sample.kernel;
   for (const CallTally& tally : process.calls) {
-    if (tally.call != Call::kernel_lock) calls_by_thread[tally.tid] += tally.count;
+    if (tally.call != Call::kernel_lock) callers[tally.tid].calls += tally.count;
   }
   for (const CallTally& tally : process.calls) {
     const ObjectKey key = key_of(process.pid, tally.call, tally.object);
@@ -50,7 +60,7 @@ void fold_calls(Folding& folding, const ProcessSlice& process) {
       fold_kernel_lock(folding, key, tid, tally);
       continue;
     }
-    const double scale = call_scale(folding.snapshot, calls_by_thread[tally.tid]);
+    const double scale = call_scale(folding.snapshot, callers[tally.tid]);
     WaitUse calls;
     (tally.op == FutexOp::wake ? calls.wakes : calls.waits) = scale * tally.count;
     WaitObject& object = folding.use(key, tid, calls);

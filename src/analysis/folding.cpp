@@ -20,6 +20,8 @@ void fold_header(Evidence& evidence, const Snapshot& snapshot) {
   evidence.ticks += ratio(snapshot.seconds, snapshot.sample_period);
   evidence.own_cpu += snapshot.own_cpu;
   evidence.probe_cpu += snapshot.probe_cpu;
+  evidence.machine_busy += snapshot.machine_busy;
+  evidence.machine_stolen += snapshot.machine_stolen;
   evidence.lost += snapshot.lost;
   for (const Rival& rival : snapshot.rivals) {
     if (evidence.rivals.size() >= kMostRivals && !evidence.rivals.contains(rival.pid)) continue;

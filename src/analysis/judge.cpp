@@ -54,6 +54,8 @@ Report judge(const Evidence& evidence, const TraceInfo& info, Pid pid) {
                 .overhead = overhead_of(evidence, info),
                 .lost = evidence.lost,
                 .calibrated = info.costs.calibrated};
+  const double wanted = evidence.machine_busy + evidence.machine_stolen;
+  if (wanted >= limit::kMeasurableCpu) report.stolen_share = evidence.machine_stolen / wanted;
   for (const auto& [member, name] : evidence.processes) report.pids.push_back(member);
   if (report.pid == 0 && !report.pids.empty()) report.pid = report.pids.front();
   if (evidence.processes.contains(report.pid)) report.comm = evidence.processes.at(report.pid);

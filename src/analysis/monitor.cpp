@@ -48,6 +48,7 @@ struct Monitor::Impl {
   TraceInfo info;
   std::deque<std::vector<Snapshot>> refreshes{1};  // the last is still being added to
   std::map<ProcessId, Watched> watched;
+  Count refreshed = 0;
 
   void judge_processes() {
     std::map<ProcessId, Slices> slices;
@@ -115,6 +116,7 @@ Overview Monitor::refresh() {
   Impl& self = *impl_;
   self.judge_processes();
   Overview overview = self.summarise();
+  overview.number = ++self.refreshed;
   std::vector<const ProcessView*> ranked;
   for (auto entry = self.watched.begin(); entry != self.watched.end();) {
     Watched& one = entry->second;

@@ -94,6 +94,7 @@ Object name_memory(const Evidence& evidence, Pid pid, Address address,
   Object object{place.name, std::nullopt, place.region};
   if (address != 0 && (address & kSharedObject) == 0) object.address = address;
   if (!object.name.empty()) return object;
+  object.nameless = true;
   object.name = place.region.empty() ? "object" : place.region + " object";
   if (!sites.empty()) {
     object.name += " used" + in_function(sites);

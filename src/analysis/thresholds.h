@@ -24,6 +24,11 @@ constexpr double kAmpleEvents = 20;
 constexpr double kSureErrors = 3;
 // More than this share of the evidence lost, or undecoded, could hide a material finding.
 constexpr double kTolerableLoss = 0.10;
+// A hypervisor that takes this much of the CPUs' time changes how threads meet: one runs alone, or
+// waits for a holder that seems to be running. At twice as much, they hardly run together.
+constexpr double kDistortingSteal = 0.20;
+// The kernel counts busy and stolen time in hundredths of a second, so less than this says nothing.
+constexpr double kMeasurableCpu = 0.2;
 // Smaller findings are within the sampling error of nothing.
 constexpr double kListedShare = 0.005;
 constexpr std::size_t kListedFindings = 20;

@@ -61,6 +61,22 @@ Confidence despite_gaps(const Case& c, const Report& report, double margin) {
   return leaky || unexplained > margin ? Confidence::medium : Confidence::high;
 }
 
+// One busy thread behaves the same however often its CPU is taken away. Nor does steal cast doubt
+// on levels 4 and 5: their waits are measured, and waking an idle CPU itself counts as steal.
+void allow_for_steal(Report& report) {
+  const auto busy = std::ranges::count_if(report.threads, [&](const ThreadRow& thread) {
+    return thread.cpu >= limit::kMaterialShare * report.cpu / report.threads.size();
+  });
+  const double stolen = report.stolen_share.value_or(0);
+  if (busy < 2 || report.level >= 4 || stolen < limit::kDistortingSteal) return;
+  const bool heavy = stolen >= 2 * limit::kDistortingSteal;
+  report.confidence = std::min(report.confidence, heavy ? Confidence::low : Confidence::medium);
+  report.notes.push_back(fmt::format(
+      "The hypervisor took {} of the time that the CPUs wanted, so threads ran together less than "
+      "they would. Trace again when its host is less busy.",
+      human_share(stolen)));
+}
+
 std::string culprit(const Finding& finding) {
   const std::string& name = finding.object.name;
   const std::string_view pattern = describe(finding.pattern);
@@ -168,6 +184,7 @@ void decide(const Case& c, Report& report) {
   const auto limit_to = [&](Confidence most) {
     report.confidence = std::min(report.confidence, most);
   };
+  allow_for_steal(report);
   if (level == 0) {
     limit_to(confidence_from(c.evidence.samples, limit::kAmpleSamples));
     limit_to(despite_gaps(c, report, limit::kMaterialShare));

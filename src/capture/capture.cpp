@@ -13,6 +13,7 @@
 #include "conclevel/base/error.h"
 #include "conclevel/probe/counters.h"
 #include "conclevel/probe/requirements.h"
+#include "conclevel/target/procfs.h"
 #include "src/capture/roster.h"
 #include "src/capture/windows.h"
 
@@ -103,6 +104,13 @@ struct Capture::Impl {
     }
   }
 
+  void take_machine_time(Snapshot& snapshot) {
+    const MachineTime before = std::exchange(machine, machine_time());
+    if (before.busy == 0) return;
+    snapshot.machine_busy = std::max(0.0, machine.busy - before.busy);
+    snapshot.machine_stolen = std::max(0.0, machine.stolen - before.stolen);
+  }
+
   TraceInfo info;
   bool open_ended;  // processes may join, so the trace does not end when the present ones have
   Probe probe;
@@ -113,6 +121,7 @@ struct Capture::Impl {
   SliceTimes times;
   std::uint64_t slice_start_ns = 0;
   double own_cpu = 0;
+  MachineTime machine;
   unsigned slices = 0;
 };
 
@@ -132,6 +141,7 @@ Capture::Capture(const CaptureOptions& options) : impl_(std::make_unique<Impl>(o
   self.windows.learn_own_cpu(0, threads_in(baseline));
   self.start_samples();
   self.probe.allow_stacks(kEarlyStacks, true);
+  self.machine = machine_time();
   self.own_cpu = own_cpu_seconds();
 }
 
@@ -156,6 +166,7 @@ Snapshot Capture::next(double until, const Interrupt& interrupt) {
   self.roster.drain(self.slice_start_ns, self.times);
   self.roster.harvest();
   self.roster.take(snapshot);
+  self.take_machine_time(snapshot);
   if (self.counters) snapshot.counters = self.counters->take();
 
   self.slice_start_ns = self.times.end_ns;

@@ -22,6 +22,7 @@ class LiveFeed : public Feed {
   void set_interval(double seconds) override { interval_ = seconds; }
   void focus(Pid pid) override { capture_.focus(pid != 0 ? pid : only_); }
   void rest() override { capture_.rest(); }
+  const std::vector<std::string>& notes() const { return capture_.info().notes; }
 
  private:
   Capture capture_;

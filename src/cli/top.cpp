@@ -1,5 +1,8 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
+
+#include <set>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/batch.h"
@@ -26,11 +29,12 @@ class BatchOutput {
     if (!command.prometheus.empty()) check_replaceable(command.prometheus);
   }
 
-  void write(const Overview& overview) {
+  void write(const Overview& overview, const std::function<bool()>& give_up) {
     ++written_;
     if (!command_.prometheus.empty()) export_metrics(overview);
-    print_output(command_.json ? to_json_lines(overview)
-                               : to_batch(overview, style_for(STDOUT_FILENO)));
+    print_output(
+        command_.json ? to_json_lines(overview) : to_batch(overview, style_for(STDOUT_FILENO)),
+        give_up);
   }
   bool wants_more() const { return !command_.count || written_ < *command_.count; }
   bool failing() const { return failing_; }
@@ -67,9 +71,10 @@ class ScreenFeed : public LiveFeed {
   const Recorder& watched_;
 };
 
-TuiOptions screen_options(const TopCommand& command, std::string source, std::string notice) {
-  return {command.interval, static_cast<size_t>(command.count.value_or(0)), std::move(source),
-          std::move(notice)};
+void show_on_screen(Feed& feed, const TopCommand& command, std::string source, std::string notice) {
+  const auto count = static_cast<size_t>(command.count.value_or(0));
+  const auto last = run_tui(feed, {command.interval, count, std::move(source), std::move(notice)});
+  if (last) print_output(to_batch(*last, style_for(STDOUT_FILENO)));
 }
 
 int top_on_screen(const TopCommand& command, const CaptureOptions& options, Recorder& recorder) {
@@ -78,26 +83,30 @@ int top_on_screen(const TopCommand& command, const CaptureOptions& options, Reco
     source = fmt::format("pid {}", fmt::join(options.pids, ","));
   }
   ScreenFeed feed(options, recorder, command.interval);
-  run_tui(feed, screen_options(command, source, fmt::to_string(fmt::join(options.notes, " "))));
+  if (!stop_requested()) {
+    show_on_screen(feed, command, source, fmt::to_string(fmt::join(feed.notes(), " ")));
+  }
   recorder.finish();
   return report_recording_failure(recorder) ? kExitFailed : kExitDone;
 }
 
 int top_in_batches(const TopCommand& command, const CaptureOptions& options, Recorder& recorder) {
   BatchOutput output(command);
-  catch_stop_signals();
   catch_suspend_signal();
   LiveFeed feed(options, recorder, command.interval);
-  for (const std::string& note : options.notes) print_message(note);
-  bool recording_failed = false;
-  while (output.wants_more() && !feed.finished() && !stop_requested()) {
-    const auto overview = feed.advance([] { return stop_requested() || suspend_requested(); }, -1);
-    if (overview) output.write(*overview);
-    recording_failed = recording_failed || report_recording_failure(recorder);
+  for (const std::string& note : feed.notes()) print_message(note);
+  const auto obey_signals = [&] {
     if (suspend_requested()) {
       feed.rest();
       suspend_self();
     }
+    return stop_requested();
+  };
+  bool recording_failed = false;
+  while (output.wants_more() && !feed.finished() && !obey_signals()) {
+    const auto overview = feed.advance([] { return stop_requested() || suspend_requested(); }, -1);
+    if (overview) output.write(*overview, obey_signals);
+    recording_failed = recording_failed || report_recording_failure(recorder);
   }
   recorder.finish();
   recording_failed = recording_failed || report_recording_failure(recorder);
@@ -110,6 +119,7 @@ int top_live(const TopCommand& command) {
   options.cgroup = command.cgroup;
   options.combined = false;
 
+  catch_stop_signals();  // before there is a file to leave half made
   Recorder recorder(command.trace, command.when_level);
   recorder.keep_apart_from(command.prometheus);
   const int status = in_batch_mode(command) ? top_in_batches(command, options, recorder)
@@ -124,19 +134,24 @@ int top_live(const TopCommand& command) {
 int top_replayed(const TopCommand& command) {
   if (!in_batch_mode(command)) {
     ReplayFeed feed(command.replay, command.interval, command.pids);
-    run_tui(feed, screen_options(command, command.replay, feed.note()));
+    show_on_screen(feed, command, command.replay, feed.note());
     return kExitDone;
   }
   refuse_to_overwrite(command.replay, command.prometheus);
   BatchOutput output(command);
   RefreshReader refreshes(command.replay, command.interval);
+  std::set<Pid> unseen(command.pids.begin(), command.pids.end());
   while (output.wants_more()) {
     auto overview = refreshes.next();
     if (!overview) break;
     keep_processes(*overview, command.pids);
-    output.write(*overview);
+    for (const ProcessView& process : overview->processes) unseen.erase(process.report.pid);
+    output.write(*overview, [] { return false; });
   }
   if (refreshes.position() == 0) throw empty_recording_error(command.replay, refreshes.note());
+  if (output.wants_more() && !unseen.empty()) {
+    throw absent_process_error(command.replay, *unseen.begin());
+  }
   if (!refreshes.note().empty()) print_message(command.replay + ": " + refreshes.note());
   return output.failing() ? kExitFailed : kExitDone;
 }

@@ -42,6 +42,27 @@ double TimeSplit::total() const {
   return std::accumulate(seconds.begin(), seconds.end(), 0.0);
 }
 
+double TimeSplit::lost() const {
+  return std::accumulate(seconds.begin(), seconds.begin() + static_cast<size_t>(Use::work), 0.0);
+}
+
+double TimeSplit::active() const {
+  return lost() + (*this)[Use::work] + (*this)[Use::kernel] + (*this)[Use::polling];
+}
+
+const Finding* culprit_of(const Report& report) {
+  const auto found = std::ranges::find_if(report.findings, [&](const Finding& finding) {
+    if (report.state == State::deadlock) return finding.pattern == Pattern::deadlock;
+    if (report.state == State::stuck) return finding.pattern == Pattern::stuck_lock;
+    return finding.level == report.level;
+  });
+  return found == report.findings.end() ? nullptr : &*found;
+}
+
+bool is_known(const Frame& site) {
+  return !site.function.empty() || site.offset != 0;
+}
+
 std::string_view name_of(State state) {
   return pick(state, "classified", "idle", "deadlock", "stuck", "inconclusive");
 }

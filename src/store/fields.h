@@ -218,6 +218,8 @@ inline constexpr auto kFields<Snapshot> = std::tuple{
     field("own_cpu", &Snapshot::own_cpu),
     field("probe_cpu", &Snapshot::probe_cpu),
     field("counters", &Snapshot::counters),
+    field("machine_busy", &Snapshot::machine_busy),
+    field("machine_stolen", &Snapshot::machine_stolen),
 };
 
 template <>

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -40,6 +41,14 @@ std::optional<ProcessStatus> process_status(Pid id, bool with_width) {
                        .kernel_thread = stat->kernel_thread,
                        .zombie = stat->exited && stat->threads <= 1,
                        .narrow = with_width && runs_32_bit_program(ids->process)};
+}
+
+MachineTime machine_time() {
+  constexpr size_t kFirstLine = 256;
+  const auto ticks = target::parse_machine_ticks(read_file("/proc/stat", kFirstLine).value_or(""));
+  if (!ticks) return {};
+  const auto per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
+  return {ticks->busy / per_second, ticks->stolen / per_second};
 }
 
 std::vector<Pid> descendants_of(Pid pid) {

@@ -8,7 +8,7 @@
 namespace conclevel::tui {
 namespace {
 
-constexpr int kTwoPanes = 150;  // each still has about the width of a text report
+constexpr int kTwoPanes = 156;  // each still has room for the map of a cache line
 constexpr int kGutter = 4;
 constexpr int kWidestProse = 110;
 

@@ -21,9 +21,12 @@ void settle(Session& session) {
   Cursor& cursor = session.cursor();
   if (!body.ids.empty()) {
     const bool reading_below = cursor.top > cursor.row;
+    cursor.row = std::min(cursor.row, body.ids.size() - 1);
+    // Findings without an address may share an id, so the present row is tried first.
     const auto found = std::find(body.ids.begin(), body.ids.end(), cursor.id);
-    cursor.row = found != body.ids.end() ? found - body.ids.begin()
-                                         : std::min(cursor.row, body.ids.size() - 1);
+    if (found != body.ids.end() && body.ids[cursor.row] != cursor.id) {
+      cursor.row = found - body.ids.begin();
+    }
     if (!cursor.id.empty()) cursor.id = body.ids[cursor.row];
     if (!reading_below) reveal(cursor, room);
   }

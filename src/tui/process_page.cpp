@@ -95,7 +95,6 @@ Body history_body(const Session& session, const ProcessView& process) {
   body.text.emplace_back(style);
   body.text.emplace_back(style, "The level at each recent refresh, the newest last", kHeading);
   append(body.text, history_chart(process.history, style));
-  add_section(body.text, "Phases", phases_section(process.report, style), style);
   return body;
 }
 

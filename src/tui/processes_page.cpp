@@ -32,9 +32,9 @@ Lines preview(const Report& report, const Style& screen) {
   Lines verdict = steady_verdict(report, style);
   add_section(verdict, "Where thread time went", time_chart(report, style), style);
   Lines culprit;
-  if (!report.findings.empty() && report.level != 0) {
-    culprit = finding_heading(report.findings.front(), Line(style), style);
-    append(culprit, finding_facts(report.findings.front(), 2, style));
+  if (const Finding* finding = culprit_of(report)) {
+    culprit = finding_heading(*finding, Line(style), style);
+    append(culprit, finding_facts(*finding, 2, style));
   } else {
     add_section(culprit, "Evidence", bullets(report.evidence, style), style);
   }

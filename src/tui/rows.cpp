@@ -21,9 +21,8 @@ std::string searchable(const Finding& finding) {
 std::string searchable(const ProcessView& process) {
   const Report& report = process.report;
   std::string words = fmt::format("{}\n{}\n{}", report.pid, report.comm, name_of(report.state));
-  if (!report.findings.empty() && report.level != 0) {
-    const Finding& finding = report.findings.front();
-    words += fmt::format("\n{} {}", name_of(finding.pattern), finding.object.name);
+  if (const Finding* finding = culprit_of(report)) {
+    words += fmt::format("\n{} {}", name_of(finding->pattern), finding->object.name);
   }
   return words;
 }

@@ -12,6 +12,9 @@ namespace {
 // A lock stays the same lock when its pattern changes, or when another of its words is named.
 const Finding* find_again(const Finding& old, const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
+    if (id_of(finding) == id_of(old) && finding.threads == old.threads) return &finding;
+  }
+  for (const Finding& finding : findings) {
     if (id_of(finding) == id_of(old)) return &finding;
   }
   for (const Finding& finding : findings) {

@@ -35,15 +35,17 @@ class Loop {
     session_.paused = session_.replaying() && refreshes_ == 0;
   }
 
-  void run() {
+  std::optional<Overview> run() {
     while (!session_.quit) {
       tell_feed();
       terminal_.paint(draw(session_));
-      if (counted_out()) return;
+      if (counted_out()) return session_.overview;
       wait();
       obey_signals();
+      if (session_.quit) break;
       while (const auto key = terminal_.read()) press(session_, *key);
     }
+    return std::nullopt;
   }
 
  private:
@@ -93,14 +95,16 @@ class Loop {
 
   void obey_signals() {
     const bool hung_up = (input_events(0) & (POLLHUP | POLLERR | POLLNVAL)) != 0;
-    if (signals_.take(Signals::quit) || hung_up) session_.quit = true;
     const bool suspend = signals_.take(Signals::suspend);
     if (suspend) {
       feed_.rest();
       terminal_.leave();
       signals_.stop();
     }
-    if (signals_.take(Signals::repaint) || suspend) {
+    // `kill %1` continues a stopped job in the background, where the terminal is not ours to take.
+    if (signals_.take(Signals::quit) || hung_up) {
+      session_.quit = true;
+    } else if (signals_.take(Signals::repaint) || suspend) {
       terminal_.enter();
       resize(session_, terminal_.style().width, terminal_.height());
     }
@@ -123,8 +127,8 @@ class Loop {
 }  // namespace
 }  // namespace tui
 
-void run_tui(Feed& feed, const TuiOptions& options) {
-  tui::Loop(feed, options).run();
+std::optional<Overview> run_tui(Feed& feed, const TuiOptions& options) {
+  return tui::Loop(feed, options).run();
 }
 
 }  // namespace conclevel

@@ -29,12 +29,6 @@ bool draws_blocks(const Style& style) {
   return style.colour && style.unicode;
 }
 
-double active_seconds(const TimeSplit& time) {
-  double total = 0;
-  for (const auto& [use, glyph] : kActiveUses) total += time[use];
-  return total;
-}
-
 int cells(double share, int width) {
   return share > 0 ? static_cast<int>(std::lround(std::min(share, 1.0) * width)) : 0;
 }
@@ -61,7 +55,7 @@ Line bar(double share, int width, Hue hue, const Style& style) {
 
 Line stacked_bar(const TimeSplit& time, int width, const Style& style) {
   Line line(style);
-  const double total = active_seconds(time);
+  const double total = time.active();
   double sum = 0;
   for (const auto& [use, glyph] : kActiveUses) {
     sum += time[use];
@@ -98,7 +92,7 @@ Line sparkline(const std::vector<std::optional<int>>& history, int width, const 
 Lines time_chart(const Report& report, const Style& style) {
   constexpr double kSmallest = 0.005;
   const TimeSplit& time = report.time;
-  const double active = active_seconds(time);
+  const double active = time.active();
   const bool busy = report.impact.has_value() && active > 0;
   const double scale = busy ? active : time.total();
   const int width = std::clamp(style.width - 41, 4, 60);

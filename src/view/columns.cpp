@@ -48,7 +48,7 @@ Line seconds_cell(double seconds, const Style& style) {
 }
 
 double lost_threads(const ProcessView& process) {
-  return per_second(lost_seconds(process.report.time), process.report.seconds);
+  return per_second(process.report.time.lost(), process.report.seconds);
 }
 
 double cpu_percent(const ProcessView& process) {
@@ -60,15 +60,6 @@ double switch_rate(const ProcessView& process) {
   return per_second(
       events.voluntary_switches.total.value_or(0) + events.involuntary_switches.total.value_or(0),
       process.report.seconds);
-}
-
-// The costliest finding at the process's level, unless there is nothing to blame.
-const Finding* culprit_of(const Report& report) {
-  if (report.level == 0 || severity(report) < 0) return nullptr;
-  for (const Finding& finding : report.findings) {
-    if (!report.level || finding.level == *report.level) return &finding;
-  }
-  return nullptr;
 }
 
 Line culprit_cell(const ProcessView& process, const Style& style) {
@@ -118,7 +109,7 @@ constexpr Column<ProcessView> kProcessColumns[]{
        return figure_cell(lost < 9.995 ? fmt::format("{:.2f}", lost) : human_count(lost), s);
      },
      [](P p) { return largest_first(lost_threads(p)); }},
-    {{"CPU%", Heading::number, 4, 5, 90, "CPU time; 100 is one CPU"},
+    {{"CPU%", Heading::number, 5, 5, 90, "CPU time; 100 is one CPU"},
      [](P p, S s) { return figure_cell(fmt::format("{:.0f}", cpu_percent(p)), s); },
      [](P p) { return largest_first(cpu_percent(p)); }},
     {{"CSW/S", Heading::number, 5, 5, 100, "context switches a second"},
@@ -192,8 +183,8 @@ constexpr Column<ThreadRow> kThreadColumns[]{
      },
      [](T t) { return largest_first(t.level.value_or(-1)); }},
     {{"LOST", Heading::number, 7, 7, 0, "time that synchronisation took"},
-     [](T t, S s) { return seconds_cell(lost_seconds(t.time), s); },
-     [](T t) { return largest_first(lost_seconds(t.time)); }},
+     [](T t, S s) { return seconds_cell(t.time.lost(), s); },
+     [](T t) { return largest_first(t.time.lost()); }},
     {{"CPU", Heading::number, 7, 7, 0, "CPU time"},
      [](T t, S s) { return seconds_cell(t.cpu, s); },
      [](T t) { return largest_first(t.cpu); }},
@@ -205,7 +196,7 @@ constexpr Column<ThreadRow> kThreadColumns[]{
      [](T t) { return largest_first(t.involuntary_switches); }},
     {{"TIME", Heading::picture, 10, 20, 104, "where active time goes"},
      [](T t, S s) { return t.level ? stacked_bar(t.time, s.width, s) : Line(s); },
-     [](T t) { return largest_first(t.cpu + lost_seconds(t.time)); }},
+     [](T t) { return largest_first(t.cpu + t.time.lost()); }},
     {{"MOSTLY", Heading::text, 0, 0, 0, "the largest use of its time"},
      [](T t, S s) { return Line(s, label_of(t.main_use), {hue_of(t.main_use)}); },
      [](T t) {

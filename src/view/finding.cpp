@@ -79,10 +79,6 @@ std::string sleep_words(const WaitStats& waits) {
   return join(parts, ", ");
 }
 
-bool is_known(const Frame& site) {
-  return !site.function.empty() || site.offset != 0;
-}
-
 std::vector<std::string> cycle_words(const std::vector<CycleStep>& cycle) {
   std::vector<std::string> steps;
   steps.reserve(cycle.size());

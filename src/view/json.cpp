@@ -79,6 +79,10 @@ Json json_of(const Frame& frame) {
           {"library", frame.library}};
 }
 
+Json site_or_null(const Frame& site) {
+  return is_known(site) ? json_of(site) : Json();
+}
+
 Json json_of(const Object& object) {
   return {{"name", json_of(object.name)},
           {"address", object.address ? hex(*object.address) : Json()},
@@ -113,7 +117,7 @@ Json json_of(const LineUse& use) {
           {"member", text_or_null(use.member)},
           {"tid", use.tid},
           {"writes", use.writes},
-          {"site", json_of(use.site)},
+          {"site", site_or_null(use.site)},
           {"share", json_of(use.share)}};
 }
 
@@ -122,7 +126,7 @@ Json json_of(const CycleStep& step) {
           {"thread", json_of(step.thread)},
           {"lock", json_of(step.lock)},
           {"holder", nonzero_or_null(step.holder)},
-          {"site", json_of(step.site)}};
+          {"site", site_or_null(step.site)}};
 }
 
 Json json_of(const Finding& finding) {
@@ -241,6 +245,7 @@ Json report_json(const Report& report) {
   json["active_seconds"] = json_of(report.active);
   json["cpu_seconds"] = json_of(report.cpu);
   json["kernel_share"] = json_of(report.kernel_share);
+  json["stolen_share"] = json_of(report.stolen_share);
   json["time"] = json_of(report.time);
   json["events"] = json_of(report.events);
   json["longest_stall"] = json_of(report.longest_stall);
@@ -265,6 +270,7 @@ std::string to_json_lines(const Overview& overview) {
   std::string out;
   for (const ProcessView& process : overview.processes) {
     Json json = report_json(process.report);
+    json["refresh"] = overview.number;
     json["exited"] = process.exited;
     out += json.dump() + '\n';
   }

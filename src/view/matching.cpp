@@ -23,6 +23,13 @@ bool share_a_site(const Finding& a, const Finding& b, bool (*same)(const Frame&,
          a.sites.end();
 }
 
+// The name of an object without a symbol holds its address, or whichever site was the commonest.
+bool could_be_one_object(const Finding& a, const Finding& b) {
+  if (a.object.name == b.object.name) return true;
+  const bool comparable = a.pattern == b.pattern || !(a.sites.empty() || b.sites.empty());
+  return a.object.nameless && b.object.nameless && a.object.region == b.object.region && comparable;
+}
+
 // From the strictest to the loosest, since an edit moves lines and a short trace may miss a site.
 constexpr std::array<bool (*)(const Finding&, const Finding&), 3> kSiteRules{
     [](const Finding& a, const Finding& b) { return share_a_site(a, b, same_line); },
@@ -45,7 +52,7 @@ Matching match_findings(const Report& before, const Report& after) {
       if (pair.second != nullptr) continue;
       const auto partner =
           std::find_if(unpaired.begin(), unpaired.end(), [&](const Finding* other) {
-            return other->object.name == pair.first->object.name && rule(*pair.first, *other);
+            return could_be_one_object(*pair.first, *other) && rule(*pair.first, *other);
           });
       if (partner == unpaired.end()) continue;
       pair.second = *partner;

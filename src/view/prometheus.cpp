@@ -98,9 +98,9 @@ void set_group_gauges(Gauges& gauges, const NamedGroup& group) {
       if (amount > 0) gauges.set(name, help, group.label + "," + metric_label(key, value), amount);
     }
   };
-  set_each("state", "Processes of this name in each state.", "state", states);
-  set_each("threads", "Thread-seconds a second spent on each use.", "use", uses);
-  set_each("lost_threads", "Thread-seconds a second lost to each pattern.", "pattern", patterns);
+  set_each("state_processes", "Processes of this name in each state.", "state", states);
+  set_each("thread_load", "Thread-seconds a second spent on each use.", "use", uses);
+  set_each("sync_load", "Thread-seconds a second lost to each pattern.", "pattern", patterns);
 }
 
 Gauges common_gauges(const Reports& reports, const Overhead& overhead, const Losses& lost,
@@ -140,9 +140,9 @@ std::string to_prometheus(const Overview& overview) {
     if (!process.exited) reports.push_back(&process.report);
   }
   Gauges gauges = common_gauges(reports, overview.overhead, overview.lost, overview.time);
-  gauges.set("switch_rate", "Context switches a second.", "", overview.switches_per_second);
+  gauges.set("switches_per_second", "Context switches a second.", "", overview.switches_per_second);
   if (overview.futex_per_second) {
-    gauges.set("futex_rate", "Futex calls a second.", "", *overview.futex_per_second);
+    gauges.set("futex_calls_per_second", "Futex calls a second.", "", *overview.futex_per_second);
   }
   return gauges.text();
 }

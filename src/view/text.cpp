@@ -15,7 +15,7 @@ namespace conclevel {
 namespace view {
 namespace {
 
-// The report is meant to be read to its end; the JSON has everything.
+// The report is meant to be read to its end; the JSON has more.
 constexpr size_t kFindingsShown = 5;
 constexpr size_t kFindingsInFull = 3;
 constexpr double kShareForFull = 0.05;
@@ -24,11 +24,13 @@ constexpr size_t kThreadsShown = 4;
 
 Lines findings_section(const Report& report, const Style& style) {
   Lines lines;
-  const size_t shown = std::min(report.findings.size(), kFindingsShown);
-  for (size_t i = 0; i < shown; ++i) {
+  size_t shown = 0;
+  for (size_t i = 0; i < report.findings.size(); ++i) {
     const Finding& finding = report.findings[i];
+    const bool blamed = &finding == culprit_of(report);
+    if (i >= kFindingsShown && !blamed) continue;
+    ++shown;
     append(lines, finding_heading(finding, Line(style, fmt::format("{}. ", i + 1)), style));
-    const bool blamed = i == 0 && report.level != 0;
     if (blamed || !finding.cycle.empty() ||
         (i < kFindingsInFull && finding.share >= kShareForFull)) {
       const Style narrower{style.width - 1, style.colour, style.unicode};
@@ -39,7 +41,7 @@ Lines findings_section(const Report& report, const Style& style) {
   }
   if (report.findings.size() > shown) {
     lines.emplace_back(
-        style, counted(report.findings.size() - shown, "smaller finding") + "; --json has them all",
+        style, counted(report.findings.size() - shown, "smaller finding") + "; --json lists them",
         kDim);
   }
   return lines;
@@ -51,7 +53,9 @@ Lines threads_section(const Report& report, const Style& style) {
   size_t busy = 0;
   size_t idle = 0;
   for (const ThreadRow& thread : report.threads) {
-    if (!thread.level && lost_seconds(thread.time) < 0.01 * report.seconds) {
+    // Among very many busy threads, each is active too little for a level.
+    const bool resting = thread.main_use >= Use::io;
+    if (!thread.level && resting && thread.time.lost() < 0.01 * report.seconds) {
       ++idle;
     } else if (++busy <= kThreadsShown) {
       if (lines.empty()) lines.push_back(table.titles().repaint(kDim));

@@ -86,11 +86,6 @@ bool is_active(Use use) {
   return use <= Use::polling;
 }
 
-double lost_seconds(const TimeSplit& time) {
-  return time[Use::level1] + time[Use::level2] + time[Use::level3] + time[Use::level4] +
-         time[Use::level5];
-}
-
 double per_second(double amount, double seconds) {
   return seconds > 0 ? amount / seconds : 0;
 }

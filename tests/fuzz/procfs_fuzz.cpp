@@ -8,6 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   parse_stat(text);
   parse_status(text);
+  parse_machine_ticks(text);
   if (parse_cpu_limit(text).value_or(1) <= 0) std::abort();
   if (parse_throttled_seconds(text).value_or(0) < 0) std::abort();
   // Each parser skips the lines that are meant for the other.

@@ -148,8 +148,12 @@ TEST_CASE("counts from windows are scaled, allowing for the time that the hook t
   Scene scene = needless_wakes();
   scene.snapshot.call_window = 0.002;
   scene.snapshot.hook_cost = 250e-9;
-  // Unhooked, a call takes 750 ns.
   scene.process().calls.front().count = scene.process().calls.front().fruitless = 2000;
+  // With time to spare, it may have kept a pace of a million calls a second, or have been slowed.
+  for (Sample& sample : scene.process().samples) sample.kernel = false;
+  CHECK(*scene.report().events.futex_wakes.total == Approx(2000 + 0.998 / 875e-9).epsilon(1e-3));
+  // With none it was slowed: unhooked, a call takes 750 ns.
+  for (Sample& sample : scene.process().samples) sample.kernel = true;
   const Events events = scene.report().events;
   CHECK(*events.futex_wakes.total == Approx(2000 + 0.998 / 750e-9).epsilon(1e-3));
   CHECK(events.futex_wakes.estimated);

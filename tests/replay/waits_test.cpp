@@ -1,6 +1,7 @@
 // The detectors of waits: for each, a scene where it fires and a near miss where it must not.
 #include "tests/replay/scene.h"
 #include "tests/support/catch.h"
+#include "tests/support/files.h"
 
 namespace conclevel::test {
 namespace {
@@ -93,6 +94,35 @@ TEST_CASE("a convoy stays one although a thread had the lock to itself for a whi
   Scene scene = convoy();
   scene.runs(1, 0, {accessing(0.6, Access::atomic, kWord), computing(0.4)}, 0.5, 0.8);
   CHECK(scene.report().level == 4);
+}
+
+TEST_CASE("a fair lock stays a convoy while a hypervisor keeps one of its threads away") {
+  Scene scene;
+  for (const Pid tid : {1, 2}) {
+    const Doing alone = accessing(0.6, Access::atomic, kOtherWord);
+    scene.runs(tid, tid - 1, {calling(0.4, Call::futex, kWord), alone}, 0.3 * tid, 0.3 * tid + 0.25)
+        .calls({tid, Call::futex, kWord, FutexOp::wait_bitset, 3000})
+        .calls({tid, Call::futex, kWord, FutexOp::wake, 3000, 0, 0, 3000})
+        .sleeps({tid, Call::futex, kWord, FutexOp::wait_bitset, 3 - tid, 3000, 0, 0.25});
+  }
+  scene.snapshot.machine_busy = 0.5;
+  CHECK(scene.report().level == 2);  // with the CPUs its own, the fast path is the lock's nature
+
+  scene.snapshot.machine_stolen = 0.8;
+  const Report report = scene.report();
+  CHECK(report.level == 4);
+  CHECK(report.confidence == Confidence::medium);
+}
+
+TEST_CASE(
+    "a hypervisor's steal lowers confidence where threads have to meet, and not in a convoy") {
+  const auto under_steal = [](Scene scene) {
+    scene.snapshot.machine_busy = scene.snapshot.machine_stolen = 1;
+    return scene.report();
+  };
+  CHECK(under_steal(hot_mutex()).confidence == Confidence::low);
+  CHECK(contains(under_steal(hot_mutex()).notes.at(0), "hypervisor took 50%"));
+  CHECK(under_steal(convoy()).confidence == Confidence::high);
 }
 
 TEST_CASE("waiters' own words are one lock if they wait at one place, and hand-offs if not") {

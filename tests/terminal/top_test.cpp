@@ -187,6 +187,12 @@ TEST_CASE("the terminal is given back on Ctrl-Z, Ctrl-C and signals") {
   CHECK(tmux.await_shell() == 0);
 
   tmux.open_top("-d 0.2");
+  tmux.press({"C-z"});
+  CHECK(tmux.await_shell() == 128 + SIGTSTP);
+  tmux.type("kill %%; bg; while kill -0 $(cat pid); do sleep 0.1; done; echo top-is-$((1 - 1))\n");
+  tmux.await("top-is-0");
+
+  tmux.open_top("-d 0.2");
   tmux.signal_top("USR1");  // fatal, like a crash, but without a core file
   CHECK(tmux.await_shell() == 128 + SIGUSR1);
 }

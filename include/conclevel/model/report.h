@@ -57,6 +57,8 @@ struct TimeSplit {
   double& operator[](Use use) { return seconds.at(static_cast<size_t>(use)); }
   double operator[](Use use) const { return seconds.at(static_cast<size_t>(use)); }
   double total() const;
+  double lost() const;    // to synchronisation, at any level
+  double active() const;  // that, and the rest of the CPU time
 };
 
 // The names that the JSON contract uses: "classified", "high", "lock-convoy", "level4".
@@ -68,6 +70,8 @@ std::string_view level_name(int level);      // "context switch"
 std::string_view describe(Pattern pattern);  // "lock convoy", "a system call per operation"
 // The first frame that is the user's own, or else the first of all. Null for an empty stack.
 const Frame* own_frame(const Stack& stack);
+// False for the empty frame of a site that was not seen.
+bool is_known(const Frame& site);
 // "enqueue (orders.cpp:88)", "enqueue", "libfoo.so+0x1a2b".
 std::string describe(const Frame& frame);
 
@@ -75,6 +79,7 @@ struct Object {
   std::string name;  // never empty: without a symbol, "heap object used in enqueue"
   std::optional<Address> address;
   std::string region;
+  bool nameless = false;  // memory without a symbol, whose name may differ in the next trace
 };
 
 struct WeightedStack {
@@ -204,6 +209,8 @@ struct Report {
   double active = 0;  // thread-seconds: CPU time, and the waits that findings account for
   double cpu = 0;
   std::optional<double> kernel_share;  // of CPU time
+  // Of the time that the machine's CPUs wanted, what a hypervisor gave to others.
+  std::optional<double> stolen_share;
   TimeSplit time;
   Events events;
   std::vector<Finding> findings;   // costliest first
@@ -216,6 +223,9 @@ struct Report {
   std::string calibrated;  // Costs::calibrated
   std::vector<std::string> notes;
 };
+
+// The finding behind the state or the level. Null if there is nothing to blame.
+const Finding* culprit_of(const Report& report);
 
 // One process in `top`.
 struct ProcessView {
@@ -236,6 +246,7 @@ struct Overview {
   Overhead overhead;
   Losses lost;
   std::vector<ProcessView> processes;  // by the thread time lost to synchronisation, then by CPU
+  Count number = 0;                    // from 1
 };
 
 }  // namespace conclevel

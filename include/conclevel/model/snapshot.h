@@ -214,6 +214,9 @@ struct Snapshot {
   double own_cpu = 0;    // CPU time of the tracer's process
   double probe_cpu = 0;  // estimated CPU time of hooks and samples, in every process
   std::optional<HardwareCounters> counters;
+  // Over all the machine's CPUs: the time that they ran, and that a hypervisor kept from them.
+  double machine_busy = 0;
+  double machine_stolen = 0;
 };
 
 // What holds for a whole trace.

@@ -25,6 +25,14 @@ std::vector<Pid> descendants_of(Pid pid);
 // The processes in a cgroup's directory and below it. Throws Error if it is not a cgroup.
 std::vector<Pid> cgroup_processes(const std::string& directory);
 
+// Seconds since boot, over all CPUs: those that they ran, and those that they wanted to run but a
+// hypervisor gave to others. Zeros if they cannot be read.
+struct MachineTime {
+  double busy = 0;
+  double stolen = 0;
+};
+MachineTime machine_time();
+
 // The tightest CPU quota over a process, in its cgroup or above, under cgroup v1 or v2.
 struct CpuQuota {
   std::string cgroup;  // as /proc/PID/cgroup names it

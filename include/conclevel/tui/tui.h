@@ -46,7 +46,8 @@ struct TuiOptions {
 // Runs on standard input and output, which must be a terminal, until the user quits. It handles
 // SIGINT, SIGTERM, SIGHUP, SIGQUIT (all four quit), SIGTSTP and SIGWINCH meanwhile, and puts the
 // terminal and the handlers back however it ends. Throws Error for a terminal it cannot drive, and
-// passes on what the feed throws.
-void run_tui(Feed& feed, const TuiOptions& options);
+// passes on what the feed throws. If it ends through `refreshes`, it returns the last one, which
+// nobody has had time to read.
+std::optional<Overview> run_tui(Feed& feed, const TuiOptions& options);
 
 }  // namespace conclevel

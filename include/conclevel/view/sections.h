@@ -29,7 +29,7 @@ Lines finding_heading(const Finding& finding, const Line& lead, const Style& sty
 Lines finding_facts(const Finding& finding, size_t limit, const Style& style);
 Lines stacks_section(const std::vector<WeightedStack>& stacks, const Style& style);
 
-// The machine's rates, and how many processes are at each level.
+// The rates of all the traced processes, and how many processes are at each level.
 Lines overview_section(const Overview& overview, const Style& style);
 
 }  // namespace conclevel::view

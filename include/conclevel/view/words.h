@@ -12,8 +12,7 @@ namespace conclevel::view {
 std::string label_of(Use use);  // "L4 context switch", "user code"
 Hue hue_of(Use use);
 Hue hue_of(State state, std::optional<int> level);
-bool is_active(Use use);                     // counts as active time
-double lost_seconds(const TimeSplit& time);  // to synchronisation, at any level
+bool is_active(Use use);  // counts as active time
 double per_second(double amount, double seconds);
 
 std::string state_title(State state, std::optional<int> level);  // "Level 4 (context switch)"

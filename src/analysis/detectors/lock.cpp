@@ -63,14 +63,29 @@ bool behaves_as_lock(const Case& c, const WaitGroup& group) {
   return group.mutual() && (group.brisk(c.evidence) || racing);
 }
 
-int lock_level(const Case& c, const WaitGroup& group, double operations) {
+// How long a thread may have had the lock to itself, with no waiter, only because the lock's other
+// users were kept off their CPUs.
+double time_left_alone(const Case& c, const WaitGroup& group) {
+  if (group.mutex_like() || !group.brisk(c.evidence)) return 0;  // it is not a fair lock
+  const double stolen = ratio(c.evidence.machine_stolen, c.evidence.machine_busy);
+  double absent = 0;
+  for (const auto& [tid, use] : group.total.threads) {
+    absent += stolen * c.evidence.threads.at(tid).running;
+  }
+  // Sleeps are scaled to all of a thread's time off the CPU, stolen or not.
+  const double with_waiters = std::max(0.0, group.total.all.asleep - absent);
+  return std::clamp(c.evidence.seconds - with_waiters, 0.0, absent);
+}
+
+int lock_level(const Case& c, const WaitGroup& group, double operations, double left_alone) {
   const WaitUse& all = group.total.all;
   const bool by_timeout = group.known != nullptr && group.known->waits_by_timeout;
   if (by_timeout && all.asleep - all.handed_seconds > all.asleep / 2) return 5;
   if (all.sleeps > 0 && all.sleeps >= limit::kSwitchingOperations * operations) return 4;
   // While one thread is off the CPU another can run through millions of cheap operations. They do
   // not undo a convoy that takes more of the time.
-  const double fast_path = (operations - handovers(group)) * seconds_per_fast_operation(c);
+  const double fast_path =
+      (operations - handovers(group)) * seconds_per_fast_operation(c) - left_alone;
   const bool hands_over_asleep = all.sleeps > limit::kSwitchingOperations * handovers(group);
   if (hands_over_asleep && all.sleeps * limit::kCheapestSwitch > fast_path) return 4;
   // Blind to atomics, we would count only the operations that make a call.
@@ -107,10 +122,13 @@ void judge_lock(Case& c, WaitGroup& group) {
     return;
   }
   const double operations = estimate_operations(c, group);
-  const int level = lock_level(c, group, operations);
+  const int level = lock_level(c, group, operations, time_left_alone(c, group));
   Claim claim =
       c.describe(group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock);
   explain_lock(c, group, operations, claim.finding);
+  if (level != lock_level(c, group, operations, 0)) {
+    claim.finding.confidence = std::min(claim.finding.confidence, Confidence::medium);
+  }
   if (level == 4 && group.mutex_like() && claim.special_advice.empty()) {
     claim.special_advice =
         "The lock is held so much of the time that threads usually sleep for it. Move work out "

@@ -42,4 +42,18 @@ std::optional<StatusFields> parse_status(std::string_view text) {
   return StatusFields{*process, innermost.value_or(*process), *uid};
 }
 
+std::optional<MachineTicks> parse_machine_ticks(std::string_view text) {
+  enum Column { user, nice, system, idle, iowait, irq, softirq, steal, columns };
+  std::string_view row = take_until(text, '\n');
+  if (take_word(row) != "cpu") return std::nullopt;
+  std::array<std::uint64_t, columns> ticks{};
+  for (std::uint64_t& column : ticks) {
+    const auto number = to_number<std::uint64_t>(take_word(row));
+    if (!number) return std::nullopt;
+    column = *number;
+  }
+  return MachineTicks{ticks[user] + ticks[nice] + ticks[system] + ticks[irq] + ticks[softirq],
+                      ticks[steal]};
+}
+
 }  // namespace conclevel::target

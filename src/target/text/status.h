@@ -26,4 +26,11 @@ struct StatusFields {
 };
 std::optional<StatusFields> parse_status(std::string_view text);
 
+// The first line of /proc/stat, in clock ticks.
+struct MachineTicks {
+  std::uint64_t busy = 0;
+  std::uint64_t stolen = 0;
+};
+std::optional<MachineTicks> parse_machine_ticks(std::string_view text);
+
 }  // namespace conclevel::target

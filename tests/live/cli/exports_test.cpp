@@ -7,17 +7,15 @@ namespace conclevel::test {
 namespace {
 
 void check_against_schema(const Argv& reports) {
-  const TempDir folder;
-  std::string lines;
-  for (const std::string& report : reports) lines += Json::parse(report).dump() + "\n";
-  write_file(folder / "reports", lines);
-  const char* script = R"(
-import json, sys, jsonschema
-validator = jsonschema.Draft202012Validator(json.load(open(sys.argv[1], "rb")))
-print(len([validator.validate(json.loads(line)) for line in open(sys.argv[2], "rb")]))
-)";
-  CHECK(output_of({"/usr/bin/python3", "-c", script, source("packaging/report.schema.json"),
-                   folder / "reports"}) == std::to_string(reports.size()) + "\n");
+  Child python({"/usr/bin/python3", source("tests/support/check_schema.py"),
+                source("packaging/report.schema.json")});
+  std::string expected;
+  for (size_t i = 0; i < reports.size(); ++i) {
+    python.send(Json::parse(reports[i]).dump() + "\n");
+    expected += std::to_string(i) + " ok\n";
+  }
+  const Outcome outcome = python.wait();
+  CHECK(outcome.out + outcome.err == expected);
 }
 
 void check_metrics(const std::string& metrics) {

@@ -1,4 +1,8 @@
 // `top` in batch mode. tests/terminal drives the full screen.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <climits>
 #include <csignal>
 
 #include "tests/live/tool.h"
@@ -26,6 +30,25 @@ TEST_CASE("top prints refreshes when piped, and its recording replays the same")
   const Json chosen = json_of(tool({"report", folder / "rec", "--json", "-p", idle.id()}));
   CHECK(chosen.at("pids") == Json::array({idle.pid()}));
   CHECK(chosen.at("comm") == "sleep");
+  const Outcome absent = run(tool({"top", "--replay", folder / "rec", "-p", "2147483647"}));
+  CHECK(absent.status == 1);
+  CHECK(contains(absent.err, "holds no process 2147483647"));
+}
+
+TEST_CASE("top ends on SIGTERM although nobody reads its output") {
+  const TempDir folder;
+  const std::string fifo = folder / "fifo";
+  REQUIRE(mkfifo(fifo.c_str(), 0600) == 0);
+  const Fd unread(open(fifo.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (write_all(unread.get(), std::string(PIPE_BUF, 'x'))) continue;
+
+  const Sleeper idle;
+  Child top(shell("exec \"$@\" >" + fifo, tool({"top", "-p", idle.id(), "-d", "0.1", "--prometheus",
+                                                folder / "metrics", "--record", folder / "rec"})));
+  REQUIRE(eventually([&] { return exists(folder / "metrics"); }));  // written just before printing
+  top.signal(SIGTERM);
+  CHECK(top.wait().status == 0);
+  CHECK(run(tool({"report", folder / "rec"})).err.empty());
 }
 
 TEST_CASE("top of one process has its source lines, and ends with it") {

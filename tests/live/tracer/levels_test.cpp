@@ -106,6 +106,8 @@ TEST_CASE("the cures for false sharing are not accused") {
   const Verdict verdict(trace(workload(name, 2) + Argv{"--columns", "8192"}));
   CHECK(verdict.outcome() == "0");
   CHECK(!contains(verdict.report["findings"].dump(), "false-sharing"));
+  const Verdict short_rows(trace(workload(name, 2)));
+  CHECK(!contains(short_rows.report["findings"].dump(), "false-sharing"));
 }
 
 TEST_CASE("a thread for each tiny task is level 4") {

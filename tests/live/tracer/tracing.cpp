@@ -83,7 +83,15 @@ bool Verdict::notes(const std::string& part) const {
 }
 
 Json attach(const std::string& pid, const Argv& options) {
-  return json_of(tool(Argv{pid, "--json"} + options));
+  // The levels hold for CPUs that are there. Where the report itself says that the hypervisor had
+  // them, and to trace again, we do as a user would, whether or not its verdict was right.
+  constexpr int kMostTraces = 20;
+  static int spare_traces = 200;  // for the whole suite, which must end
+  for (int traces = 1;; ++traces) {
+    Json report = json_of(tool(Argv{pid, "--json"} + options));
+    const bool disturbed = contains(report["notes"].dump(), "The hypervisor took");
+    if (!disturbed || traces == kMostTraces || --spare_traces < 0) return report;
+  }
 }
 
 Json trace(const Argv& argv, int cpus) {

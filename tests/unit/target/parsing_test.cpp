@@ -42,6 +42,13 @@ TEST_CASE("a process cannot forge its state by its name") {
   CHECK(status.file_uid == 4);
 }
 
+TEST_CASE("the machine's busy and stolen time are read from its totals") {
+  const auto ticks = parse_machine_ticks("cpu  100 2 30 4000 50 6 7 80 9 0\ncpu0 1 1 1\n").value();
+  CHECK(ticks.busy == 145);
+  CHECK(ticks.stolen == 80);
+  CHECK_FALSE(parse_machine_ticks("cpu  100 2 30"));
+}
+
 TEST_CASE("the CPU controller is found under both versions of cgroups") {
   const std::string mounts =
       "30 1 0:26 / /cg/cpuset rw - cgroup cgroup rw,cpuset\n"
@@ -98,6 +105,7 @@ TEST_CASE("symbols are made short and readable") {
       {"_RNvMNtCs1a_3std4syncINtB2_5MutexpE4lock", "std::sync::Mutex::lock"},
       {"_RNCNvCs1a_4shop4main0B3_", "shop::main::{closure}"},
       {"_RB_", "_RB_"},
+      {"_ZZN8dispatch10Dispatcher8dispatchEvE4lock", "dispatch::Dispatcher::dispatch::lock"},
   };
   for (const auto& [symbol, name] : cases) CHECK(readable_name(symbol) == name);
   CHECK(readable_jit_name("JS:*work /app/a.js:1:2") == "JS:*work /app/a.js:1:2");
@@ -122,6 +130,8 @@ TEST_CASE("the user's code is told from that of libraries and runtimes") {
   CHECK(is_library_code("pthread_mutex_lock", ""));
   CHECK_FALSE(is_library_code("core::Engine::run", "engine.cpp"));
   CHECK_FALSE(is_library_code("main.work", "main.go"));
+  CHECK(is_library_code("", "/go/src/sync/mutex.go"));
+  CHECK_FALSE(is_library_code("", "/app/async/queue.go"));
 }
 
 TEST_CASE("an arm64 stack is walked by the link register, by rules and by frame pointers") {

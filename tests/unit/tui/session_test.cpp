@@ -89,6 +89,17 @@ TEST_CASE("sorting and refreshes leave the selection on its row") {
   CHECK(user.has_selected("awk"));
 }
 
+TEST_CASE("the selection moves between findings that have one name and no address") {
+  Report report = convoy_report();
+  report.findings[0].object.address.reset();
+  report.findings[1] = report.findings[0];
+  report.findings[1].sites = {site_at("audit", 7)};
+  User user(overview_of({report}));
+  user.type("\nj");
+  receive(user.session, overview_of({report}));
+  CHECK(user.has_selected("orders.cpp:7"));
+}
+
 TEST_CASE("until the user acts, the costliest process is selected") {
   User user;
   receive(user.session, overview_of({deadlock_report(), convoy_report()}));

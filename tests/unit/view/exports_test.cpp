@@ -27,13 +27,8 @@ std::vector<size_t> diff_counts(const Report& before, const Report& after) {
           diff["unchanged"].size()};
 }
 
-// The indexes of the lines that the schema rejects.
-std::string rejected_by_schema(const std::string& lines) {
-  Child python({"/usr/bin/python3", "-c",
-                "import json, jsonschema, sys\n"
-                "check = jsonschema.Draft202012Validator(json.load(open(sys.argv[1])))\n"
-                "print([i for i, line in enumerate(sys.stdin.buffer)\n"
-                "       if not check.is_valid(json.loads(line))], end='')",
+std::string held_to_schema(const std::string& lines) {
+  Child python({"/usr/bin/python3", source("tests/support/check_schema.py"),
                 source("packaging/report.schema.json")});
   python.send(lines);
   const Outcome outcome = python.wait();
@@ -90,7 +85,11 @@ TEST_CASE("the schema accepts each kind of report, and rejects wrong ones") {
   lines +=
       to_json_lines(overview_of({full_report(kHostile), deadlock_report(), idle_report(1, "")}));
   CHECK(std::count(lines.begin(), lines.end(), '\n') == 7);
-  CHECK(rejected_by_schema(lines) == "[0, 1, 2]");
+  const std::string outcome = held_to_schema(lines);
+  CAPTURE(outcome);
+  for (const char* part : {"0 rejected", "1 rejected", "2 rejected", "3 ok\n4 ok\n5 ok\n6 ok\n"}) {
+    CHECK(contains(outcome, part));
+  }
 }
 
 TEST_CASE("folded stacks run from the root and weigh lost microseconds") {
@@ -112,7 +111,7 @@ TEST_CASE("metrics add up the processes of one name") {
   const std::string text = to_prometheus(overview);
   CAPTURE(text);
   CHECK(contains(text, "\nconclevel_level{comm=\"shop\"} 4\n"));
-  CHECK(contains(text, "\nconclevel_lost_threads{comm=\"shop\",pattern=\"lock-convoy\"} 2.84\n"));
+  CHECK(contains(text, "\nconclevel_sync_load{comm=\"shop\",pattern=\"lock-convoy\"} 2.84\n"));
   CHECK(contains(text, "\nconclevel_processes{level=\"4\"} 2\n"));
   CHECK(contains(text, "\nconclevel_refresh_timestamp_seconds 1700000003\n"));
   CHECK(!contains(text, "conclevel_level{comm=\"init\"}"));
@@ -123,7 +122,7 @@ TEST_CASE("metrics keep a bounded set of names, with hung processes among them")
   for (Pid pid = 1; pid <= 30; ++pid) reports.push_back(convoy_report(pid, std::to_string(pid)));
   reports.push_back(deadlock_report());
   const std::string text = to_prometheus(overview_of(reports));
-  CHECK(contains(text, "conclevel_state{comm=\"bank\",state=\"deadlock\"} 1\n"));
+  CHECK(contains(text, "conclevel_state_processes{comm=\"bank\",state=\"deadlock\"} 1\n"));
   CHECK(contains(text, "comm=\"19\""));
   CHECK(!contains(text, "comm=\"20\""));
   CHECK(contains(text, "\nconclevel_omitted_names 11\n"));
@@ -156,6 +155,18 @@ TEST_CASE("a diff matches findings by name and site, not by address or line") {
   CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
   lock = before.findings[0];
   lock.object.name = "another_lock";
+  CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
+}
+
+TEST_CASE("a diff matches objects that have no symbol, wherever they were allocated") {
+  using Counts = std::vector<size_t>;
+  Report before = convoy_report();
+  before.findings[0].object = {"heap object at 0x1000", 0x1000, "heap", true};
+  before.findings[0].sites.clear();
+  Report after = before;
+  after.findings[0].object = {"heap object at 0x2000", 0x2000, "heap", true};
+  CHECK(diff_counts(before, after) == Counts{0, 0, 0, 2});
+  after.findings[0].pattern = Pattern::handoff;
   CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
 }
 

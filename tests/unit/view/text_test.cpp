@@ -97,6 +97,19 @@ TEST_CASE("a report shows cycles, phases, counters and losses when there are any
   }
 }
 
+TEST_CASE("a deadlock is shown in full although other findings cost more") {
+  Report report = deadlock_report();
+  report.findings.insert(report.findings.begin(), 6, convoy_finding());
+  CHECK(culprit_of(report)->pattern == Pattern::deadlock);
+  CHECK(contains(to_text(report, {}), "301 (debit) waits for accounts, held by 302"));
+}
+
+TEST_CASE("threads that are queued for a CPU are not called idle") {
+  Report report = convoy_report();
+  for (ThreadRow& thread : report.threads) thread.main_use = Use::queued;
+  CHECK(!contains(to_text(report, {}), "idle thread"));
+}
+
 TEST_CASE("a report fits its width, whatever the names") {
   std::string wide;
   for (int i = 0; i < 90; ++i) wide += "漢";
@@ -132,7 +145,7 @@ TEST_CASE("batch text has a row for each process, with the culprit at full lengt
   CAPTURE(text);
   CHECK(contains(text, "CPUs 8   Switches 51k/s   Futex 96k/s"));
   CHECK(contains(text, "L4:1  L5:0  idle:1"));
-  CHECK(contains(text, "100 shop             4       79% 1.58  103   48k lock-convoy " +
+  CHECK(contains(text, "100 shop             4       79% 1.58   103   48k lock-convoy " +
                            convoy.findings[0].object.name + "\n"));
   CHECK(contains(text, "1 init            idle       -"));
 }
