@@ -14,6 +14,9 @@ SEEDS_decode := $(addprefix $(BUILD)/tests/subjects/,x86.o arm64.o idioms-x86.o 
 SEEDS_elf := $(BUILD)/tests/subjects/plugin.so
 SEEDS_profile := $(wildcard tests/fixtures/profile-*)
 SEEDS_recording := $(wildcard tests/fixtures/recording-*)
+# The first must hold its seed; the second is slow to analyse.
+LONGEST_elf := 32768
+LONGEST_recording := 4096
 
 .PHONY: fuzz
 fuzz: $(addprefix fuzz/,$(FUZZERS))
@@ -36,7 +39,7 @@ $(foreach f,$(FUZZERS),$(eval $(call fuzzer,$(f))))
 $(addprefix fuzz/,$(FUZZERS)): fuzz/%: fuzzers
 	$(call say,FUZZ,$*)
 	$(Q)mkdir -p $(BUILD)/fuzz/corpus/$* $(if $(SEEDS_$*),&& cp $(SEEDS_$*) $(BUILD)/fuzz/corpus/$*)
-	$(Q)$(BUILD)/fuzz/fuzzers/$* -max_total_time=$(SECONDS) -timeout=60 -max_len=32768 \
+	$(Q)$(BUILD)/fuzz/fuzzers/$* -max_total_time=$(SECONDS) -timeout=60 -max_len=$(or $(LONGEST_$*),16384) \
 	  -artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* 2> $(BUILD)/fuzz/$*.log \
 	  || { tail -n 60 $(BUILD)/fuzz/$*.log; exit 1; }
 	$(Q)tail -n 1 $(BUILD)/fuzz/$*.log

@@ -93,8 +93,8 @@ ThreadRow thread_row(const Case& c, Pid tid, TimeSplit time) {
                 .name = thread.name,
                 .cpu = thread.running,
                 .time = time,
-                .voluntary_switches = static_cast<Count>(thread.voluntary),
-                .involuntary_switches = static_cast<Count>(thread.involuntary)};
+                .voluntary_switches = to_count(thread.voluntary),
+                .involuntary_switches = to_count(thread.involuntary)};
   const auto& seconds = time.seconds;
   if (time.total() > 0)
     row.main_use = static_cast<Use>(std::ranges::max_element(seconds) - seconds.begin());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <span>
@@ -11,6 +12,11 @@ namespace conclevel {
 
 inline double ratio(double part, double whole) {
   return whole > 0 ? part / whole : 0;
+}
+
+// A sum of the counts in a recording can be beyond any integer.
+inline Count to_count(double total) {
+  return static_cast<Count>(std::min(total, 1e18));
 }
 
 struct ObjectKey {

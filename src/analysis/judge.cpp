@@ -40,7 +40,7 @@ Overhead overhead_of(const Evidence& evidence, const TraceInfo& info) {
           .probe_cpu = evidence.probe_cpu,
           .call_coverage = std::min(1.0, ratio(evidence.call_window, evidence.seconds)),
           .switch_coverage = std::min(1.0, ratio(evidence.switch_window, evidence.seconds)),
-          .samples = static_cast<Count>(evidence.samples)};
+          .samples = to_count(evidence.samples)};
 }
 
 Report judge(const Evidence& evidence, const TraceInfo& info, Pid pid) {

@@ -38,7 +38,7 @@ void prune_objects(Evidence& evidence) {
                      .seen_events = object.seen_events};
     for (const auto& [tid, use] : object.threads) {
       evidence.threads[tid].unseen += use.asleep;
-      evidence.lost.sleeps += static_cast<Count>(std::min(use.sleeps, object.seen_events));
+      evidence.lost.sleeps += to_count(std::min(use.sleeps, object.seen_events));
       minor.all += minor.threads[tid] = {use.samples, use.waits, use.wakes};
     }
     evidence.objects[{0, key.call, 0}] += minor;

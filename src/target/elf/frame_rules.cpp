@@ -42,7 +42,8 @@ EhFrame::EhFrame(const ElfFile& file) {
   const auto too_large = [](const ElfFile::Section& section) {
     return section.name.starts_with(".eh_frame") && section.sh_size > ElfFile::kLargestTable;
   };
-  if (file.section(".eh_frame") == nullptr && file.size() > ElfFile::kLargestTable) return;
+  const bool readable_whole = file.sections().empty() && file.size() <= ElfFile::kLargestTable;
+  if (file.section(".eh_frame") == nullptr && !readable_whole) return;
   if (std::ranges::any_of(file.sections(), too_large)) return;
   elf_ = file.open_handle();
   if (elf_) table_ = dwarf_getcfi_elf(elf_.get());
