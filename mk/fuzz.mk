@@ -39,7 +39,8 @@ $(foreach f,$(FUZZERS),$(eval $(call fuzzer,$(f))))
 $(addprefix fuzz/,$(FUZZERS)): fuzz/%: fuzzers
 	$(call say,FUZZ,$*)
 	$(Q)mkdir -p $(BUILD)/fuzz/corpus/$* $(if $(SEEDS_$*),&& cp $(SEEDS_$*) $(BUILD)/fuzz/corpus/$*)
-	$(Q)$(BUILD)/fuzz/fuzzers/$* -max_total_time=$(SECONDS) -timeout=60 -max_len=$(or $(LONGEST_$*),16384) \
+	$(Q)$(BUILD)/fuzz/fuzzers/$* -max_total_time=$(SECONDS) -timeout=60 -entropic=0 \
+	  -max_len=$(or $(LONGEST_$*),16384) \
 	  -artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* 2> $(BUILD)/fuzz/$*.log \
 	  || { tail -n 60 $(BUILD)/fuzz/$*.log; exit 1; }
 	$(Q)tail -n 1 $(BUILD)/fuzz/$*.log
