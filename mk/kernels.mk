@@ -16,9 +16,11 @@ $(DOWNLOADS)/linux-%-arm64/vmlinuz:
 
 $(BUILD)/tests/known-calls: $(BUILD)/obj/tests/kernels/known_calls.o
 	$(call link)
+$(BUILD)/tests/without-admin: $(BUILD)/obj/tests/kernels/without_admin.o
+	$(call link)
 
 # $(call guest_programs,BUILD)
-guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-calls)
+guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-calls tests/without-admin)
 export IN_GUEST
 RUN_GUESTS = $(PYTHON) -B tests/kernels/run.py --only $(ONLY) --command "$$IN_GUEST"
 

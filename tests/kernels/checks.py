@@ -149,6 +149,15 @@ def offline_cpu_is_skipped(guest: Guest) -> None:
     expect(report["overhead"]["samples"] > 0, "samples from CPU 3", report)
 
 
+def forbidden_samples_are_explained(guest: Guest) -> None:
+    """Debian's kernels keep perf events from all but CAP_SYS_ADMIN, unless told otherwise."""
+    doctor = guest.output("without-admin conclevel doctor --json")
+    expect("perf_event_paranoid" in doctor, "the setting named", doctor)
+    guest.output("echo 2 >/proc/sys/kernel/perf_event_paranoid")
+    doctor = guest.output("without-admin conclevel doctor --json")
+    expect("perf_event_paranoid" not in doctor, "timer samples", doctor)
+
+
 def lockdown_is_explained(guest: Guest) -> None:
     guest.output("echo confidentiality >/sys/kernel/security/lockdown")
     attach = guest.run("conclevel attach 1 -d 1")
@@ -175,6 +184,7 @@ CHECKS: dict[int, list[Check]] = {
         atomic_add_is_inconclusive,
         cgroup_is_traced_and_its_quota_named,
         top_sees_every_process,
+        forbidden_samples_are_explained,
         lockdown_is_explained,
     ],
     4: [offline_cpu_is_skipped],

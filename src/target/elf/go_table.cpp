@@ -35,11 +35,20 @@ GoTable::GoTable(const ElfFile& file) : file_(file) {
   offset_ = section->sh_offset;
   header_ = load<Header>(bytes(0, sizeof header_), 0);
   if ((header_.magic != kGo118 && header_.magic != kGo120) || header_.pointer_size != 8) return;
-  if (header_.text == 0) header_.text = text->sh_addr;  // left to a relocation, or not stored
 
   const std::string table = bytes(header_.functions, (header_.function_count + 1) * sizeof(Row));
   rows_.resize(table.size() / sizeof(Row));
   if (!rows_.empty()) std::memcpy(rows_.data(), table.data(), rows_.size() * sizeof(Row));
+
+  // Since Go 1.26 only the runtime's moduledata says where the code begins, and a relocation may
+  // leave either at 0. With cgo, C code comes first in .text, so a guess would shift every name.
+  constexpr size_t kTextInModule = 22 * sizeof(std::uint64_t);
+  constexpr std::uint64_t kPadding = 64;
+  if (header_.text == 0)
+    header_.text = load<std::uint64_t>(file.contents(".go.module"), kTextInModule);
+  if (header_.text != 0) return;
+  header_.text = text->sh_addr;
+  if (!rows_.empty() && text->sh_size - rows_.back().entry > kPadding) rows_.clear();
 }
 
 std::optional<GoTable::Location> GoTable::at(std::uint64_t address) const {

@@ -157,6 +157,31 @@ TEST_CASE("a table of section names cannot pose as a link to another file") {
   CHECK_FALSE(opens());
 }
 
+TEST_CASE("Go's table is not shifted by the C code in front of Go's") {
+  const TempDir folder;
+  const auto start_of_function = [&](bool module_says) -> std::optional<Address> {
+    const Fd plain(open(subject_path("plain").c_str(), O_RDONLY | O_CLOEXEC));
+    const Address text = target::ElfFile(plain.get()).section(".text")->sh_addr;
+    // A header without the code's address, and one function of 32 bytes.
+    const std::array<std::uint64_t, 24> table{0x08010000fffffff1, 1, 0, 0, 0, 0, 0, 0, 72,
+                                              16ULL << 32,        32};
+    std::array<std::uint64_t, 24> module{};
+    module[22] = module_says ? text + 256 : 0;
+    write_file(folder / "table", {reinterpret_cast<const char*>(table.data()), sizeof table});
+    write_file(folder / "module", {reinterpret_cast<const char*>(module.data()), sizeof module});
+    must_run({"objcopy", "--add-section", ".gopclntab=" + folder / "table", "--add-section",
+              ".go.module=" + folder / "module", subject_path("plain"), folder / "go"});
+    const Fd fd(open((folder / "go").c_str(), O_RDONLY | O_CLOEXEC));
+    const target::ElfFile file(fd.get());
+    const target::GoTable go(file);
+    CHECK_FALSE(go.at(text + 8));
+    const auto location = go.at(text + 264);
+    return location ? std::optional(location->start - text) : std::nullopt;
+  };
+  CHECK(start_of_function(true) == 256U);
+  CHECK_FALSE(start_of_function(false));
+}
+
 TEST_CASE("a file that is truncated under us costs names only") {
   const bool parsed_first = GENERATE(false, true);
   const TempDir folder;
