@@ -117,6 +117,7 @@ struct ThreadEvidence {
   double samples = 0;
   double kernel_samples = 0;
   double spin_samples = 0;
+  double atomic_samples = 0;
   // At the end of the last slice.
   ThreadState state = ThreadState::runnable;
   std::optional<OpenWait> wait;
@@ -159,6 +160,9 @@ struct Evidence {
   std::set<std::string> notes;
   Losses lost;
   std::optional<HardwareCounters> counters;
+
+  // What the hypervisor took for each second that a CPU ran.
+  double steal_ratio() const { return ratio(machine_stolen, machine_busy); }
 };
 
 // Adds these processes of a snapshot.

@@ -93,6 +93,7 @@ void count_sample(Evidence& evidence, const Taken& taken) {
   thread.kernel_samples += sample.kernel;
   if (sample.kernel) return;
   evidence.undecoded += sample.access == Access::unknown;
+  thread.atomic_samples += sample.access == Access::atomic;
   thread.spin_samples += sample.access == Access::spin;
 }
 

@@ -78,9 +78,9 @@ void prune_threads(Evidence& evidence) {
     brief.name = "short-lived threads";
     brief.state = ThreadState::exited;
     using T = ThreadEvidence;
-    for (const auto field :
-         {&T::running, &T::queued, &T::throttled, &T::stopped, &T::unseen, &T::voluntary,
-          &T::involuntary, &T::yield_switches, &T::samples, &T::kernel_samples, &T::spin_samples}) {
+    for (const auto field : {&T::running, &T::queued, &T::throttled, &T::stopped, &T::unseen,
+                             &T::voluntary, &T::involuntary, &T::yield_switches, &T::samples,
+                             &T::kernel_samples, &T::spin_samples, &T::atomic_samples}) {
       brief.*field += thread.*field;
     }
   }

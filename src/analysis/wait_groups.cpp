@@ -164,7 +164,11 @@ double WaitGroup::run_between_sleeps(const Evidence& evidence) const {
   double weighted = 0;
   for (const auto& [tid, use] : total.threads) {
     const ThreadEvidence& thread = evidence.threads.at(tid);
-    weighted += use.sleeps * thread.running / std::max(1.0, thread.voluntary);
+    // While a hypervisor keeps its partners away, a thread races through the lock alone. That time
+    // in the lock is not work between sleeps.
+    const double in_lock = ratio(thread.atomic_samples + use.samples, thread.samples);
+    const double work = thread.running * (1 - std::min({1.0, in_lock, evidence.steal_ratio()}));
+    weighted += use.sleeps * work / std::max(1.0, thread.voluntary);
   }
   return ratio(weighted, total.all.sleeps);
 }

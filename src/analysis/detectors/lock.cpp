@@ -67,10 +67,9 @@ bool behaves_as_lock(const Case& c, const WaitGroup& group) {
 // users were kept off their CPUs.
 double time_left_alone(const Case& c, const WaitGroup& group) {
   if (group.mutex_like() || !group.brisk(c.evidence)) return 0;  // it is not a fair lock
-  const double stolen = ratio(c.evidence.machine_stolen, c.evidence.machine_busy);
   double absent = 0;
   for (const auto& [tid, use] : group.total.threads) {
-    absent += stolen * c.evidence.threads.at(tid).running;
+    absent += c.evidence.steal_ratio() * c.evidence.threads.at(tid).running;
   }
   // Sleeps are scaled to all of a thread's time off the CPU, stolen or not.
   const double with_waiters = std::max(0.0, group.total.all.asleep - absent);
