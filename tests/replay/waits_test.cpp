@@ -116,6 +116,24 @@ TEST_CASE("a fair lock stays a convoy while a hypervisor keeps one of its thread
   CHECK(report.confidence == Confidence::medium);
 }
 
+TEST_CASE("under steal, a long queue is a convoy if it is often empty, and not if it never is") {
+  const auto level_when_asleep = [](double asleep) {
+    Scene scene;
+    for (const Pid tid : {1, 2, 3, 4}) {
+      const Doing alone = accessing(0.4, Access::atomic, kOtherWord);
+      const double from = 0.2 * (tid - 1);
+      scene.runs(tid, tid % 2, {calling(0.6, Call::futex, kWord), alone}, from, from + 0.2)
+          .calls({tid, Call::futex, kWord, FutexOp::wait_bitset, 5000})
+          .calls({tid, Call::futex, kWord, FutexOp::wake, 5000, 0, 0, 5000})
+          .sleeps({tid, Call::futex, kWord, FutexOp::wait_bitset, tid % 4 + 1, 5000, 0, asleep});
+    }
+    scene.snapshot.machine_busy = scene.snapshot.machine_stolen = 0.8;
+    return scene.report().level;
+  };
+  CHECK(level_when_asleep(0.5) == 4);
+  CHECK(level_when_asleep(0.75) == 2);  // one thread keeps the lock while the others sleep
+}
+
 TEST_CASE(
     "a hypervisor's steal lowers confidence where threads have to meet, and not in a convoy") {
   const auto under_steal = [](Scene scene) {

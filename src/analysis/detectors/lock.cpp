@@ -71,9 +71,12 @@ double time_left_alone(const Case& c, const WaitGroup& group) {
   for (const auto& [tid, use] : group.total.threads) {
     absent += c.evidence.steal_ratio() * c.evidence.threads.at(tid).running;
   }
-  // Sleeps are scaled to all of a thread's time off the CPU, stolen or not.
-  const double with_waiters = std::max(0.0, group.total.all.asleep - absent);
-  return std::clamp(c.evidence.seconds - with_waiters, 0.0, absent);
+  // Sleeps are scaled to all of a thread's time off the CPU, stolen or not. And while a convoy
+  // lasts, all its threads but one are asleep.
+  const double asleep = group.total.all.asleep;
+  const double waiters = std::max(1.0, group.total.threads.size() - 1.0);
+  const double in_convoy = std::clamp(asleep - absent, 0.0, asleep / waiters);
+  return std::clamp(c.evidence.seconds - in_convoy, 0.0, absent);
 }
 
 int lock_level(const Case& c, const WaitGroup& group, double operations, double left_alone) {
