@@ -114,7 +114,8 @@ void Claim::charge_sleeps(const WaitGroup& group) {
 }
 
 void Claim::charge_samples(const CellSet& cells, double share) {
-  for (const auto& [tid, samples] : cells.by_thread()) charges[tid].user_samples += share * samples;
+  for (const auto& [tid, samples] : cells.unclaimed_by_thread())
+    charges[tid].user_samples += share * samples;
 }
 
 Confidence confidence_from(double seen, double ample) {

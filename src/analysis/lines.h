@@ -11,6 +11,7 @@ struct CellSet {
     LineKey line;
     CellKey key;
     const Cell* cell;
+    double unclaimed = 1;  // the share of its samples that no finding has been charged yet
   };
   std::vector<Member> members;
 
@@ -18,6 +19,7 @@ struct CellSet {
   double samples(Access access) const;
   double sum(double Cell::*field) const;
   std::map<Pid, double> by_thread() const;
+  std::map<Pid, double> unclaimed_by_thread() const;
   // The samples of all threads but the one that has most.
   double minority() const;
   // How many samples would meet another thread's by chance, if the threads used this memory

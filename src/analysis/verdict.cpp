@@ -196,6 +196,9 @@ void decide(const Case& c, Report& report) {
     return;
   }
   if (level != top_level) limit_to(Confidence::low);
+  // Stalls come in long runs, so their share varies between traces far more than sampling explains.
+  if (level < 5 && report.time[Use::level5] >= limit::kMaterialShare * report.active)
+    limit_to(Confidence::medium);
   const double lead = top_share - levels[1].first;
   limit_to(survives(c, report, lead, top_share + levels[1].first));
   limit_to(despite_gaps(c, report, lead));

@@ -1,6 +1,7 @@
 // The detectors that read samples: for each, a scene where it fires and a near miss.
 #include "tests/replay/scene.h"
 #include "tests/support/catch.h"
+#include "tests/support/files.h"
 
 namespace conclevel::test {
 namespace {
@@ -79,6 +80,33 @@ TEST_CASE("spinning is level 2 for a running holder and 5 for a queued one") {
   CHECK(spin_lock(false).report().level == 2);
   CHECK(spin_lock(true).report().level == 5);
   CHECK(spin_lock(true).report().findings.at(0).pattern == Pattern::preempted_spin);
+}
+
+TEST_CASE("a spin lock that is stalled some of the time pays at both levels") {
+  constexpr double stalled = 0.4;
+  Scene scene;
+  for (const Pid tid : {1, 2}) {
+    const Doing spinning = accessing(0.8, Access::spin, kLine + 4, 0x2000);
+    scene.runs(tid, tid - 1, {spinning, accessing(0.2, Access::atomic, kLine)}, 0, 1 - stalled);
+  }
+  scene.runs(1, 0, {accessing(1, Access::spin, kLine + 4, 0x2000)}, 1 - stalled, 1)
+      .queued(2, stalled);
+  const Report report = scene.report();
+  CHECK(report.level == 2);
+  CHECK(report.confidence == Confidence::medium);
+  CHECK(report.findings.at(1).pattern == Pattern::preempted_spin);
+  CHECK(report.time[Use::level5] == Approx(stalled).margin(0.01));
+  CHECK(report.time[Use::level2] == Approx(2 * (1 - stalled)).margin(0.01));
+}
+
+TEST_CASE("a poller that is stalled some of the time gets a note, and no level") {
+  Scene scene;
+  scene.runs(1, 0, {accessing(1, Access::spin, kLine)})
+      .runs(2, 1, {computing(1)}, 0, 0.7)
+      .queued(2, 0.3);
+  const Report report = scene.report();
+  CHECK(report.level == 0);
+  CHECK(contains(report.notes.at(0), "About 30% of the spinning"));
 }
 
 TEST_CASE("oversubscribed compute, and a poller with a CPU of its own, are not level 5") {

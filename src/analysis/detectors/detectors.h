@@ -43,6 +43,9 @@ WaitGroup* group_of_wait(Case& c, const ThreadEvidence& thread);
 std::vector<Frame> wait_sites(const Evidence& evidence, const ThreadEvidence& thread);
 // "sleeps", "reads", and so on, for a holder that is in this call.
 std::string_view blocked_doing(Call call);
+// Whether threads take turns at a line that they spin on, as at a lock or a barrier. Pollers do
+// not.
+bool spun_for_in_turn(const Evidence& evidence, const CellSet& line);
 // A sentence naming the other process that takes the target's CPUs most; empty if there is none.
 std::string rival_sentence(const Evidence& evidence);
 

@@ -18,6 +18,11 @@ double progress_of(const Evidence& evidence, const CellSet& cells) {
 
 }  // namespace
 
+bool spun_for_in_turn(const Evidence& evidence, const CellSet& line) {
+  return line.minority() >= std::max(2.0, limit::kSpinProgress * line.samples()) &&
+         progress_of(evidence, line) >= limit::kSpinProgress;
+}
+
 void detect_spin_lock(Case& c) {
   // A stray sample in a wait loop does not make a line a lock.
   std::vector<CellSet> spun;
@@ -26,9 +31,7 @@ void detect_spin_lock(Case& c) {
   }
   for (const CellSet& cells : spun) {
     c.take_lines(cells);
-    const bool competed_for =
-        cells.minority() >= std::max(2.0, limit::kSpinProgress * cells.samples());
-    if (!competed_for || progress_of(c.evidence, cells) < limit::kSpinProgress) {
+    if (!spun_for_in_turn(c.evidence, cells)) {
       for (const auto& [tid, samples] : cells.by_thread()) c.polling_samples[tid] += samples;
       continue;
     }
@@ -38,10 +41,11 @@ void detect_spin_lock(Case& c) {
     if (cells.samples(Access::atomic) + cells.samples(Access::store) == 0) {
       claim.finding.confidence = std::min(claim.finding.confidence, Confidence::medium);
     }
+    const double charged = cells.samples() * cells.members.front().unclaimed;
     claim.finding.evidence.push_back(
         fmt::format("{} spend {} of CPU time on it, spinning while the holder runs.",
                     counted(cells.by_thread().size(), "thread"),
-                    human_share(ratio(cells.samples(), c.evidence.samples))));
+                    human_share(ratio(charged, c.evidence.samples))));
     c.add(std::move(claim));
   }
 }
