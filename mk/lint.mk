@@ -6,12 +6,18 @@ TIDY := clang-tidy --quiet --config-file=.clang-tidy
 TIDY_CXX = -std=c++20 -fopenmp $(INCLUDES)
 quietly = out=$$($(1) 2>&1) || { printf '%s\n' "$$out"; exit 1; }
 
-# A folder of programs has a main() in each file; any other folder is checked as one file.
-tidy/%: FORCE $(BUILD)/unity/%/unity.cpp
+# Nearly all of clang-tidy's time goes to library headers, so it is given few files, each of which
+# includes a folder, or one of these trees. A folder of programs has a main() in each file.
+TIDY_TREES := tests/unit tests/live workloads src/cli src/target src/analysis
+tidied = $(sort $(wildcard $(addsuffix /*.cpp,$(if $(filter $(1),$(TIDY_TREES)),$(call tree,$(1)),$(1)))))
+
+tidy/%: FORCE
 	$(call say,TIDY,$*)
-	$(Q)if [ "$$(grep -ls '^int main' $*/*.cpp | wc -l)" -gt 1 ] || [ $* = tests/fuzz ]; \
-	  then files="$(wildcard $*/*.cpp)"; else files="$(if $(wildcard $*/*.cpp),$(lastword $^))"; fi; \
-	  [ -z "$$files" ] || { $(call quietly,$(TIDY) $$files -- $(TIDY_CXX)); }
+	$(Q)files='$(call tidied,$*)'; [ -n "$$files" ] || exit 0; \
+	  if [ "$$(grep -l '^int main' $$files | wc -l)" -le 1 ] && [ $* != tests/fuzz ]; then \
+	    mkdir -p $(BUILD)/tidy/$* && printf '#include "%s"\n' $$files > $(BUILD)/tidy/$*/all.cpp; \
+	    files=$(BUILD)/tidy/$*/all.cpp; fi; \
+	  $(call quietly,$(TIDY) $$files -- $(TIDY_CXX))
 	$(Q)$(if $(wildcard $*/*.c),$(call quietly,$(TIDY) $(wildcard $*/*.c) -- \
 	  $(if $(filter bpf,$*),$(BPF_FLAGS),-fopenmp -I.)),true)
 tidy/src/probe: | $(SKELETON)
@@ -22,7 +28,8 @@ lint: lint-format lint-layers lint-shell lint-python lint-tidy
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_FAMILY)
 
-lint-tidy: $(addprefix tidy/,$(patsubst %/,%,$(sort $(dir $(filter-out %.h,$(C_FAMILY))))))
+OUTSIDE_TREES = $(filter-out %.h $(foreach t,$(TIDY_TREES),$(call tidied,$(t))),$(C_FAMILY))
+lint-tidy: $(addprefix tidy/,$(TIDY_TREES) $(patsubst %/,%,$(sort $(dir $(OUTSIDE_TREES)))))
 
 lint-layers:
 	$(Q)scripts/check-layers.sh $(foreach m,$(MODULES),'$(m):$(USES_$(m))')

@@ -18,7 +18,7 @@ struct Sampled {
 };
 
 // Every register points at the word, so it does not matter which one the compiler chose.
-std::vector<Sampled> sample_all(Subject& subject, const Subject::Symbol& function) {
+std::vector<Sampled> sample_all(CodeSubject& subject, const CodeSubject::Symbol& function) {
   Decoder decoder(subject.arch, subject);
   decode::Code code(subject.arch == Arch::arm64 ? decode::kArm64FrontEnd : decode::kX86FrontEnd,
                     subject);
@@ -73,7 +73,7 @@ void check_idiom(const std::string& kind, const std::vector<Sampled>& samples) {
 }  // namespace
 
 TEST_CASE("a test-and-set that finds the lock free is an atomic, and one that does not is a spin") {
-  Subject subject(
+  CodeSubject subject(
       GENERATE("idioms-host", "idioms-x86", "idioms-arm64-lse", "idioms-arm64-exclusive"));
   const auto samples = sample_all(subject, subject.symbols.at("spin_test_and_set"));
   const auto after =
@@ -93,7 +93,7 @@ TEST_CASE("a test-and-set that finds the lock free is an atomic, and one that do
 TEST_CASE("compiled idioms are told apart, with and without function starts") {
   const std::string name =
       GENERATE("idioms-host", "idioms-x86", "idioms-arm64-lse", "idioms-arm64-exclusive");
-  Subject subject(name);
+  CodeSubject subject(name);
   subject.jit = GENERATE(false, true);
   std::set<std::string> kinds;
   for (const auto& [function, symbol] : subject.symbols) {

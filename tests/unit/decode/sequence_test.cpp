@@ -30,7 +30,7 @@ struct Expected {
   std::string charged = {};  // not checked if empty
 };
 
-void check_sequences(Subject& subject, const std::vector<Expected>& table) {
+void check_sequences(CodeSubject& subject, const std::vector<Expected>& table) {
   Decoder decoder(subject.arch, subject);
   for (const Expected& row : table) {
     INFO(row.sampled);
@@ -45,7 +45,7 @@ void check_sequences(Subject& subject, const std::vector<Expected>& table) {
 }  // namespace
 
 TEST_CASE("x86-64: addresses are rebuilt from the sampled registers") {
-  Subject x86("x86");
+  CodeSubject x86("x86");
   check_sequences(x86, {
                            {"indexed.ip", Access::atomic, kRdi + kRsi * 8 + 16, 8, "indexed"},
                            {"global.ip", Access::atomic, x86["global.word"], 4},
@@ -61,7 +61,7 @@ TEST_CASE("x86-64: addresses are rebuilt from the sampled registers") {
 }
 
 TEST_CASE("x86-64: the right instruction is charged") {
-  Subject x86("x86");
+  CodeSubject x86("x86");
   x86.jit = GENERATE(false, true);
   check_sequences(x86, {
                            {"skid.one", Access::atomic, kRdi, 4, "skid"},
@@ -81,7 +81,7 @@ TEST_CASE("x86-64: the right instruction is charged") {
 }
 
 TEST_CASE("x86-64: a spin names its loop's head and the word that it watches") {
-  Subject x86("x86");
+  CodeSubject x86("x86");
   check_sequences(x86, {
                            {"safepoint.ip", Access::spin, 0x7f0012345678 + 0x70, 1, "safepoint"},
                            {"procyield.ip", Access::spin, 0, 0, "procyield"},
@@ -92,7 +92,7 @@ TEST_CASE("x86-64: a spin names its loop's head and the word that it watches") {
 }
 
 TEST_CASE("arm64: atomics, addressing modes and waits") {
-  Subject arm("arm64");
+  CodeSubject arm("arm64");
   const Address next_page = (arm["page"] | 0xfff) + 1;
   check_sequences(arm, {
                            {"lse.ip", Access::atomic, value_in(3), 4, "lse"},
@@ -116,7 +116,7 @@ TEST_CASE("arm64: atomics, addressing modes and waits") {
 }
 
 TEST_CASE("code in a file is read once") {
-  Subject x86("x86");
+  CodeSubject x86("x86");
   Decoder decoder(x86.arch, x86);
   Registers registers = registers_at(x86["skid.one"]);
   decoder.decode(registers);
@@ -127,19 +127,19 @@ TEST_CASE("code in a file is read once") {
 }
 
 TEST_CASE("JIT code is decoded again when it is rewritten, and remembered when it is gone") {
-  Subject x86("x86");
+  CodeSubject x86("x86");
   x86.jit = true;
   Decoder decoder(x86.arch, x86);
   const Registers registers = registers_at(x86["skid.one"]);
   CHECK(decoder.decode(registers).access == Access::atomic);
-  x86.text[x86["skid"] - Subject::kBase] = 0x90;  // a nop in place of the lock prefix
+  x86.text[x86["skid"] - CodeSubject::kBase] = 0x90;  // a nop in place of the lock prefix
   CHECK(decoder.decode(registers).access == Access::store);
   x86.text.clear();
   CHECK(decoder.decode(registers).access == Access::store);
 }
 
 TEST_CASE("unreadable code is unknown until it can be read") {
-  Subject subject(GENERATE("x86", "arm64"));
+  CodeSubject subject(GENERATE("x86", "arm64"));
   Decoder decoder(subject.arch, subject);
   const Registers registers = registers_at(subject["fence.ip"]);
   const auto text = std::exchange(subject.text, {});

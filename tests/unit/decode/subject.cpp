@@ -11,7 +11,7 @@
 
 namespace conclevel::test {
 
-Subject::Subject(const std::string& name) {
+CodeSubject::CodeSubject(const std::string& name) {
   const std::string path = built("tests/subjects/" + name + ".o");
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   elf_version(EV_CURRENT);
@@ -39,7 +39,7 @@ Subject::Subject(const std::string& name) {
   }
 }
 
-size_t Subject::read(Address address, std::span<std::uint8_t> into) {
+size_t CodeSubject::read(Address address, std::span<std::uint8_t> into) {
   ++reads;
   if (address - kBase >= text.size()) return 0;
   const size_t size = std::min<size_t>(into.size(), text.size() - (address - kBase));
@@ -47,7 +47,7 @@ size_t Subject::read(Address address, std::span<std::uint8_t> into) {
   return size;
 }
 
-std::optional<Address> Subject::function_start(Address address) {
+std::optional<Address> CodeSubject::function_start(Address address) {
   std::optional<Address> nearest;
   for (const auto& [name, symbol] : symbols) {
     if (!jit && symbol.function && symbol.start <= address && symbol.start > nearest) {

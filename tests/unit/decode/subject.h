@@ -9,7 +9,7 @@
 namespace conclevel::test {
 
 // The code of one of the objects that mk/decode.mk makes from subjects/, as if it were loaded.
-class Subject : public CodeSource {
+class CodeSubject : public CodeSource {
  public:
   struct Symbol {
     Address start = 0;
@@ -18,7 +18,7 @@ class Subject : public CodeSource {
   };
   static constexpr Address kBase = 0x400000;
 
-  explicit Subject(const std::string& name);
+  explicit CodeSubject(const std::string& name);
 
   size_t read(Address address, std::span<std::uint8_t> into) override;
   std::optional<Address> function_start(Address address) override;
