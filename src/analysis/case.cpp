@@ -114,8 +114,8 @@ void Claim::charge_sleeps(const WaitGroup& group) {
 }
 
 void Claim::charge_samples(const CellSet& cells, double share) {
-  for (const auto& [tid, samples] : cells.unclaimed_by_thread())
-    charges[tid].user_samples += share * samples;
+  for (const CellSet::Member& member : cells.members)
+    charges[member.key.tid].user_samples += share * member.unclaimed * member.cell->samples;
 }
 
 Confidence confidence_from(double seen, double ample) {

@@ -39,13 +39,6 @@ std::map<Pid, double> CellSet::by_thread() const {
   return threads;
 }
 
-std::map<Pid, double> CellSet::unclaimed_by_thread() const {
-  std::map<Pid, double> threads;
-  for (const Member& member : members)
-    threads[member.key.tid] += member.unclaimed * member.cell->samples;
-  return threads;
-}
-
 double CellSet::minority() const {
   double most = 0;
   for (const auto& [tid, count] : by_thread()) {

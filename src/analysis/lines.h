@@ -19,7 +19,6 @@ struct CellSet {
   double samples(Access access) const;
   double sum(double Cell::*field) const;
   std::map<Pid, double> by_thread() const;
-  std::map<Pid, double> unclaimed_by_thread() const;
   // The samples of all threads but the one that has most.
   double minority() const;
   // How many samples would meet another thread's by chance, if the threads used this memory
