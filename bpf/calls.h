@@ -14,6 +14,8 @@ enum {
   // What the usual three-state mutex holds when it has waiters.
   CONTENDED_MUTEX = 2,
 };
+// The same of musl's: EBUSY, and a bit for the waiters.
+#define CONTENDED_MUSL_MUTEX 0x80000010U
 
 static __always_inline __u8 call_class(struct task_struct* task, struct pt_regs* regs) {
   long number = syscall_number(regs);
@@ -65,7 +67,8 @@ static __always_inline struct cl_syscall read_call(struct pt_regs* regs, __u8 cl
   } else if (class == CL_EPOLL) {
     out.call = CL_POLL;
     out.object = (__u32)first != 0 ? (__u32)first : 1ULL << 32;  // 0 stands for poll and select
-  } else if (class == CL_READ || class == CL_WRITE || class == CL_SEMAPHORE) {
+  } else if (class == CL_READ || class == CL_WRITE || class == CL_SEMAPHORE ||
+             class == CL_FILE_LOCK || class == CL_FLUSH) {
     out.object = (__u32)first;
   }
   return out;
@@ -78,6 +81,7 @@ static __always_inline struct cl_syscall current_call(struct task_struct* task) 
 
 static __always_inline bool expects_contended_mutex(const struct cl_syscall* call,
                                                     struct pt_regs* regs) {
-  return call->call == CL_FUTEX && call->op != CL_WAKE && call->value == CONTENDED_MUTEX &&
+  return call->call == CL_FUTEX && call->op != CL_WAKE &&
+         (call->value == CONTENDED_MUTEX || call->value == CONTENDED_MUSL_MUTEX) &&
          call->object - regs->sp >= CL_OWN_FRAME_BYTES;
 }

@@ -90,6 +90,8 @@ struct task_struct {
   struct mm_struct* mm;
   int pid;
   int tgid;
+  int nr_cpus_allowed;
+  struct task_struct* real_parent;
   struct task_struct* group_leader;
   struct pid* thread_pid;
   unsigned long nvcsw;
@@ -145,6 +147,10 @@ static __always_inline bool in_narrow_call(struct task_struct* task) {
   return (task->thread_info.status & 2) != 0;
 }
 
+static __always_inline __u64 thread_pointer(struct task_struct* task) {
+  return task->thread.fsbase;
+}
+
 static __always_inline void copy_position(struct pt_regs* regs, struct cl_thread* row) {
   row->ip = regs->ip;
   row->sp = regs->sp;
@@ -172,7 +178,7 @@ static __always_inline void copy_registers(struct task_struct* task, struct cl_r
   general[15] = regs->r15;
   __builtin_memset(&general[16], 0, 16 * sizeof(__u64));
   out->ip = regs->ip;
-  out->thread_pointer = task->thread.fsbase;
+  out->thread_pointer = thread_pointer(task);
 }
 
 #else
@@ -193,6 +199,10 @@ static __always_inline bool in_narrow_call(struct task_struct* task) {
   return (task->thread_info.flags & (1UL << 22)) != 0;
 }
 
+static __always_inline __u64 thread_pointer(struct task_struct* task) {
+  return task->thread.uw.tp_value;
+}
+
 static __always_inline void copy_position(struct pt_regs* regs, struct cl_thread* row) {
   row->ip = regs->pc;
   row->sp = regs->sp;
@@ -205,7 +215,7 @@ static __always_inline void copy_registers(struct task_struct* task, struct cl_r
   // x0 to x30, then sp: the order of DWARF's numbers too.
   bpf_probe_read_kernel(out->general, sizeof(out->general), regs);
   out->ip = regs->pc;
-  out->thread_pointer = task->thread.uw.tp_value;
+  out->thread_pointer = thread_pointer(task);
 }
 
 #endif

@@ -42,10 +42,12 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_st
 static __always_inline bool could_wake(const struct cl_syscall* by, const struct cl_syscall* wait) {
   if (wait->call == CL_FUTEX) {
     if (by->call == CL_THREAD) return wait->shared;  // an exit ends a join
-    return by->op == CL_WAKE &&
-           (by->object == wait->object || wait->shared || wait->op == CL_WAIT_VECTOR);
+    // A timeout can fire during any wake call, so a timed wait must be for that very word. Another
+    // may have been requeued to a different one.
+    return by->op == CL_WAKE && (by->object == wait->object || wait->shared || !wait->timed ||
+                                 wait->op == CL_WAIT_VECTOR);
   }
-  if (wait->call == CL_SEMAPHORE) return by->call == CL_SEMAPHORE;
+  if (wait->call == CL_SEMAPHORE || wait->call == CL_FILE_LOCK) return by->call == wait->call;
   if (wait->call == CL_WRITE) return by->call == CL_READ;
   if (wait->call == CL_READ || wait->call == CL_POLL) {
     return by->call == CL_WRITE || by->call == CL_SIGNAL;
@@ -75,7 +77,8 @@ static __always_inline __u64 turn_bit(const struct cl_syscall* wait) {
 
 static __always_inline void remember_sleep(struct thread_memo* memo, const struct cl_syscall* wait,
                                            bool handed, __u64 watched, __u64 now) {
-  if (handed && (wait->call == CL_FUTEX || wait->call == CL_SEMAPHORE)) {
+  if (handed &&
+      (wait->call == CL_FUTEX || wait->call == CL_SEMAPHORE || wait->call == CL_FILE_LOCK)) {
     memo->turns |= turn_bit(wait);
     return;
   }
@@ -98,6 +101,19 @@ static __always_inline void charge_waker(struct task_struct* waker, const struct
     totals->waker_call = memo->blocked_call;
   }
   memo->turns |= bit;
+}
+
+// Whether the same event has just woken another of the process's threads from the same kind of
+// sleep. Waking one takes a few microseconds, even in a virtual machine.
+static __always_inline bool follows_wake(struct cl_cpu* cpu, __u32 pid, struct task_struct* waker,
+                                         const struct cl_syscall* wake,
+                                         const struct cl_syscall* wait, __u64 now) {
+  const __u64 same_event_ns = 30000;
+  __u64 cause = (wake->object << 40) ^ ((__u64)waker->pid << 32) ^ ((__u64)wait->call << 24) ^ pid;
+  bool follows = cause == cpu->last_wake_cause && now - cpu->last_wake_ns < same_event_ns;
+  cpu->last_wake_cause = cause;
+  cpu->last_wake_ns = now;
+  return follows;
 }
 
 SEC("tp_btf/sched_waking")
@@ -125,13 +141,16 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   struct identity by = identify(waker);
   union cl_key key = key_of(CL_SLEEPS, who.pid, thread_id(task), &wait);
   key.is.other = -1;
-  // Another process is a waker only in a report on both, and there both have stacks.
-  if (by.pid == who.pid || (by.mark & who.mark & CL_WITH_STACKS)) {
-    struct cl_syscall wake = current_call(waker);
-    // Reading from a Unix socket wakes its other end, to say that there is room.
-    bool made_room = wake.call == CL_READ && wait.call == CL_READ && on_task_stack(waker, ctx);
-    if (made_room || could_wake(&wake, &wait)) key.is.other = (__s32)thread_id(waker);
+  struct cl_syscall wake = {};
+  if (by.pid != 0 && !(waker->flags & PF_KTHREAD)) wake = current_call(waker);
+  // Reading from a Unix socket wakes its other end, to say that there is room.
+  bool made_room = wake.call == CL_READ && wait.call == CL_READ && on_task_stack(waker, ctx);
+  if (made_room || could_wake(&wake, &wait)) {
+    // Another process's thread is a waker only in a report on both, and there both have stacks.
+    bool traced = by.pid == who.pid || (by.mark & who.mark & CL_WITH_STACKS);
+    key.is.other = traced ? (__s32)thread_id(waker) : -1 - (__s32)by.pid;
   }
+  bool together = follows_wake(cpu, who.pid, waker, &wake, &wait, now);
 
   remember_sleep(memo, &wait, key.is.other >= 0, watched, now);
 
@@ -141,6 +160,7 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   tally->count++;
   tally->weight += weight_of_wait(watched);
   totals->ns += watched;
+  totals->together += together;
   totals->lock_like += expects_contended_mutex(&wait, user_registers(task));
   __u64 length = since != 0 && now >= since ? now - since : watched;
   if (length > totals->longest_ns) totals->longest_ns = length;

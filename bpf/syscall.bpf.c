@@ -1,4 +1,4 @@
-// Tallies futex calls, yields and memory calls as they return. Every system call on the machine
+// Tallies futex, yield, semaphore and memory calls as they return. Every system call on the machine
 // pays for this hook while it is attached, so it is the only one on that path.
 #include "calls.h"
 #include "positions.h"
@@ -25,8 +25,10 @@ int BPF_PROG(on_syscall_exit, struct pt_regs* regs, long result) {
   struct task_struct* task = bpf_get_current_task_btf();
   __u8 class = call_class(task, regs);
   // Calls that change the address space are the operations on mmap_lock.
-  if (class != CL_FUTEX && class != CL_YIELD && class != CL_MEMORY && class < CL_FUTEX2_WAIT)
+  if (class != CL_FUTEX && class != CL_YIELD && class != CL_MEMORY && class != CL_SEMAPHORE &&
+      class < CL_FUTEX2_WAIT) {
     return 0;
+  }
   struct identity who = identify(task);
   if (!who.mark || !control.counting[CL_CALL_HOOKS]) return 0;
   cpu->tallied[CL_CALL_HOOKS]++;

@@ -137,6 +137,9 @@ int list_threads(struct bpf_iter__task* ctx) {
 
   struct cl_thread row = {};
   describe(task, who.pid, &row);
+  row.thread_pointer = thread_pointer(task);
+  row.cpus = task->nr_cpus_allowed;
+  if (row.tid == row.pid) row.parent = process_id(task->real_parent);
   if (row.state == CL_ASLEEP) {
     row.syscall = current_call(task);
     copy_position(user_registers(task), &row);

@@ -6,12 +6,13 @@ USES_model :=
 USES_decode := base model
 USES_target := base model
 USES_probe := base model
-USES_capture := base model decode target probe
-USES_analysis := base model
+USES_runtime := base model
+USES_capture := base model decode target probe runtime
+USES_analysis := base model runtime
 USES_store := base model
 USES_view := base model
 USES_tui := base model view
-USES_cli := base model decode target probe capture analysis store view tui
+USES_cli := base model decode target probe runtime capture analysis store view tui
 MODULES := $(USES_cli) cli
 
 # $(call modules,NAMES): the objects of these modules and of those they use.

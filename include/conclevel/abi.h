@@ -3,7 +3,7 @@
 
 #include <linux/types.h>
 
-// The values of conclevel::Call, then the futex2 calls, which the programs report as CL_FUTEX.
+// Kinds of system call. The futex2 calls come last, and are reported as CL_FUTEX.
 enum cl_call {
   CL_NO_CALL,
   CL_FUTEX,
@@ -19,6 +19,8 @@ enum cl_call {
   CL_SIGNAL,
   CL_KERNEL_LOCK,
   CL_OTHER,
+  CL_FILE_LOCK,
+  CL_FLUSH,
   CL_EPOLL,  // reported as CL_POLL, with its descriptor
   CL_FUTEX2_WAIT,
   CL_FUTEX2_WAKE,
@@ -26,7 +28,6 @@ enum cl_call {
   CL_FUTEX2_REQUEUE,
 };
 
-// The values of conclevel::FutexOp.
 enum cl_op { CL_NO_OP, CL_WAIT, CL_WAIT_BITSET, CL_WAIT_PI, CL_WAIT_VECTOR, CL_WAKE };
 
 // The hot hooks, which are attached and detached a group at a time.
@@ -69,7 +70,7 @@ union cl_key {
     __u64 object;
     __u32 pid;
     __u32 tid;
-    __s32 other;  // the waker, or the process that ran next
+    __s32 other;  // the process that ran next; or the waker, else -1 less its process, or -1
     __u8 kind;
     __u8 call;
     __u8 op;
@@ -83,7 +84,7 @@ struct cl_call_totals {
 };
 
 struct cl_sleep_totals {
-  __u64 lock_like, ns, longest_ns, waker_asleep_ns, waker_call;
+  __u64 lock_like, ns, longest_ns, waker_asleep_ns, waker_call, together;
   __u32 histogram[CL_BUCKETS];
 };
 
@@ -112,13 +113,16 @@ struct cl_cpu {
   __u64 lost_tallies[CL_TABLES];
   __u64 lost_records;
   __u64 lost_state;
+  // The last sleeper that was woken from this CPU: when, of which process, and by which call.
+  __u64 last_wake_ns;
+  __u64 last_wake_cause;
   __u32 used[CL_TABLES][2];
   __s32 first_stacks;   // for objects not seen lately
   __s32 repeat_stacks;  // for busy ones
   __s32 sample_stacks;
   __u32 traced_samples;
   __u8 seen[CL_SEEN_SLOTS];
-  __u8 padding[120];  // to a multiple of two cache lines
+  __u8 padding[104];  // to a multiple of two cache lines
 };
 
 // Written by user space only, between slices.
@@ -131,7 +135,6 @@ struct cl_control {
 };
 
 enum cl_record_kind { CL_SAMPLE, CL_STACK, CL_EXIT, CL_EXEC };
-// The values of conclevel::StackRole.
 enum cl_role { CL_AT_SLEEP, CL_AT_WAKE, CL_AT_CALL };
 
 struct cl_registers {
@@ -173,7 +176,9 @@ struct cl_thread {
   __u64 running_ns, queued_ns, voluntary, involuntary;
   __u64 asleep_since_ns;  // 0 if the hooks did not see it fall asleep
   struct cl_syscall syscall;
-  __u64 ip, sp, fp, link;
+  __u64 ip, sp, fp, link, thread_pointer;
+  __u32 parent;
+  __u32 cpus;  // that it may run on
   __u32 live_threads;
   __u8 state;
   __u8 narrow;

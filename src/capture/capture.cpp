@@ -14,6 +14,7 @@
 #include "conclevel/probe/counters.h"
 #include "conclevel/probe/requirements.h"
 #include "conclevel/target/procfs.h"
+#include "src/capture/look_pace.h"
 #include "src/capture/roster.h"
 #include "src/capture/windows.h"
 
@@ -56,6 +57,10 @@ TraceInfo describe_trace(const CaptureOptions& options) {
           .notes = options.notes};
 }
 
+double budget_of(const CaptureOptions& options) {
+  return options.exact ? std::numeric_limits<double>::infinity() : options.overhead;
+}
+
 size_t threads_in(const Snapshot& snapshot) {
   size_t threads = 0;
   for (const ProcessSlice& process : snapshot.processes) threads += process.threads.size();
@@ -77,8 +82,8 @@ struct Capture::Impl {
         open_ended(options.pids.empty() || !options.cgroup.empty()),
         probe(probe_options(options)),
         roster(probe, options),
-        windows(probe, options.exact ? std::numeric_limits<double>::infinity() : options.overhead) {
-  }
+        windows(probe, budget_of(options)),
+        looks(budget_of(options)) {}
 
   void start_samples() {
     try {
@@ -89,6 +94,17 @@ struct Capture::Impl {
     }
   }
 
+  // Gives the time of the next look.
+  double look_if_due() {
+    if (!roster.wants_looks()) return std::numeric_limits<double>::infinity();
+    if (looks.due() <= monotonic_now()) {
+      const double before = own_cpu_seconds();
+      roster.look();
+      looks.looked(monotonic_now(), own_cpu_seconds() - before);
+    }
+    return looks.due();
+  }
+
   void wait_for_slice_end(const Interrupt& interrupt) {
     while (!(interrupt.requested && interrupt.requested())) {
       const double pause = windows.tend();
@@ -97,7 +113,8 @@ struct Capture::Impl {
         doze(pause, -1, interrupt.wake_fd);
         continue;
       }
-      const double due = monotonic_now() + pause;
+      const double slice_due = monotonic_now() + pause;
+      const double due = std::min(slice_due, look_if_due());
       roster.drain(slice_start_ns, times);
       if (!open_ended && roster.all_gone()) return;
       doze(std::max(0.0, due - monotonic_now()), probe.records_fd(), interrupt.wake_fd);
@@ -116,6 +133,7 @@ struct Capture::Impl {
   Probe probe;
   Roster roster;
   Windows windows;
+  LookPace looks;
   std::optional<CounterSet> counters;
   double sample_period = 0;
   SliceTimes times;
@@ -176,7 +194,7 @@ Snapshot Capture::next(double until, const Interrupt& interrupt) {
   self.roster.follow_cgroup();
   const double before = std::exchange(self.own_cpu, own_cpu_seconds());
   snapshot.own_cpu = self.own_cpu - before;
-  self.windows.learn_own_cpu(snapshot.own_cpu, threads_in(snapshot));
+  self.windows.learn_own_cpu(snapshot.own_cpu - self.looks.take_spent(), threads_in(snapshot));
   return snapshot;
 }
 

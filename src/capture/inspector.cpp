@@ -1,12 +1,10 @@
 #include "src/capture/inspector.h"
 
-#include <linux/futex.h>
-
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "conclevel/base/clock.h"
+#include "src/capture/translate.h"
 
 namespace conclevel {
 namespace {
@@ -14,23 +12,6 @@ namespace {
 // Reading the map holds up the target's own calls to mmap, and takes long with many threads.
 constexpr double kShortestMapAge = 2;
 constexpr double kMapShareOfCpu = 0.0002;
-
-Registers registers_of(const cl_registers& raw) {
-  Registers registers{.ip = raw.ip, .thread_pointer = raw.thread_pointer};
-  std::ranges::copy(raw.general, registers.general.begin());
-  return registers;
-}
-
-// The start of glibc's pthread_mutex_t on 64-bit targets.
-struct MutexHead {
-  std::int32_t lock, count, owner, users, kind;
-};
-
-bool waits_in_rwlock(const Stack& stack) {
-  return std::ranges::any_of(stack, [](const Frame& frame) {
-    return frame.library && frame.function.find("pthread_rwlock") != std::string::npos;
-  });
-}
 
 }  // namespace
 
@@ -51,11 +32,11 @@ Decoded Inspector::decode(const cl_registers& registers) {
   if (std::exchange(decoded_generation_, image_.generation()) != image_.generation()) {
     decoder_.forget();
   }
-  return decoder_.decode(registers_of(registers));
+  return decoder_.decode(registers_in(registers));
 }
 
 Stack Inspector::unwind(const cl_registers& raw, std::span<const std::uint8_t> copy, Address code) {
-  const Registers registers = registers_of(raw);
+  const Registers registers = registers_in(raw);
   const size_t below = std::min<size_t>(stack_pointer(registers) % CL_STACK_CHUNK, copy.size());
   Stack stack = image_.unwind(registers, copy.subspan(below));
   if (code == 0 || code == raw.ip) return stack;
@@ -65,34 +46,40 @@ Stack Inspector::unwind(const cl_registers& raw, std::span<const std::uint8_t> c
   return charged;
 }
 
-Stack Inspector::unwind_sleeper(const cl_thread& row) {
-  constexpr bool kArm = kHostArch == Arch::arm64;
-  Registers registers{.ip = row.ip};
-  registers.general[kArm ? 31 : 7] = row.sp;
-  registers.general[kArm ? 29 : 6] = row.fp;
-  if (kArm) registers.general[30] = row.link;
-  std::vector<std::uint8_t> copy(CL_STACK_BYTES);
-  copy.resize(image_.read(row.sp, copy));
+Stack Inspector::unwind_sleeper(const Registers& registers) {
+  // Deeper than a hook can afford to copy: a runtime's own frames come far out.
+  constexpr size_t kSleeperStackBytes = 32 << 10;
+  std::vector<std::uint8_t> copy(kSleeperStackBytes);
+  copy.resize(image_.read(stack_pointer(registers), copy));
   return image_.unwind(registers, copy);
 }
 
 Pid Inspector::owner_of(const OpenWait& wait, const Stack& stack) {
-  std::array<std::int32_t, 5> words{};
-  const std::span bytes(reinterpret_cast<std::uint8_t*>(words.data()), sizeof words);
-  if (image_.read(wait.object, bytes) != bytes.size()) return 0;
+  if (!image_.still_running()) return 0;
+  for (const runtime::Runtime* runtime : runtimes()) {
+    if (runtime->owner_of == nullptr) continue;
+    if (const Pid owner = runtime->owner_of(target_, wait, stack)) return owner;
+  }
+  return 0;
+}
 
-  // Priority-inheritance and robust mutexes keep the holder in the futex word itself.
-  const bool robust = wait.op == FutexOp::wait && (wait.value & FUTEX_WAITERS) != 0;
-  if (wait.op == FutexOp::wait_pi || robust) return words[0] & FUTEX_TID_MASK;
-  // A rwlock's writer follows its two futex words and two words of padding, which stay zero.
-  if (waits_in_rwlock(stack)) return words[1] == 0 && words[3] != 0 ? words[3] : words[4];
+const runtime::Runtimes& Inspector::runtimes() {
+  if (std::exchange(runtimes_generation_, image_.generation()) != image_.generation()) {
+    runtimes_ = runtime::detect_runtimes(target_);
+  }
+  return runtimes_;
+}
 
-  // Locks inside libc have no owner, and whatever follows them must not be taken for one.
-  constexpr std::int32_t kKindBits = 0x3ff;
-  const auto mutex = std::bit_cast<MutexHead>(words);
-  const bool plausible = wait.value == 2 && mutex.lock == 2 && mutex.users >= 1 &&
-                         mutex.count >= 0 && (mutex.kind & ~kKindBits) == 0;
-  return plausible ? mutex.owner : 0;
+std::vector<runtime::Reader*> Inspector::readers() {
+  std::vector<runtime::Reader*> readers;
+  for (const runtime::Runtime* runtime : runtimes()) {
+    if (runtime->open_reader == nullptr) continue;
+    auto& reader = readers_[runtime];
+    if (!reader) reader = runtime->open_reader(target_);
+    if (GeneratedCode* code = reader->generated_code()) image_.set_generated_code(code);
+    readers.push_back(reader.get());
+  }
+  return readers;
 }
 
 Address Inspector::shared_identity(Address address) {

@@ -2,7 +2,8 @@
 
 #include "conclevel/abi.h"
 #include "conclevel/decode/decoder.h"
-#include "conclevel/target/image.h"
+#include "conclevel/runtime/runtime.h"
+#include "src/capture/image_target.h"
 
 namespace conclevel {
 
@@ -15,12 +16,16 @@ class Inspector : private CodeSource {
   // Reads the memory map again if that is due, since addresses are reused after dlclose or munmap.
   void keep_current();
 
+  // Told again whenever a library has been loaded.
+  const runtime::Runtimes& runtimes();
+  std::vector<runtime::Reader*> readers();
+
   Decoded decode(const cl_registers& registers);
   // `copy` begins at the stack pointer, rounded down to a chunk. `code` replaces the sampled
   // address if it is not 0, so that the stack leads with the instruction that is charged.
   Stack unwind(const cl_registers& registers, std::span<const std::uint8_t> copy, Address code = 0);
   // A sleeper's stack holds still, so it is read from here.
-  Stack unwind_sleeper(const cl_thread& row);
+  Stack unwind_sleeper(const Registers& registers);
   // The holder that a lock's memory names, as the process numbers its threads; 0 if none.
   Pid owner_of(const OpenWait& wait, const Stack& stack);
   // The same for every process that maps the address, if it is in shared memory.
@@ -32,6 +37,10 @@ class Inspector : private CodeSource {
   bool may_change(Address address) override;
 
   Image image_;
+  ImageTarget target_{image_};
+  runtime::Runtimes runtimes_;
+  unsigned runtimes_generation_ = 0;
+  std::map<const runtime::Runtime*, std::unique_ptr<runtime::Reader>> readers_;
   Decoder decoder_;
   unsigned decoded_generation_ = 0;
   double next_refresh_;

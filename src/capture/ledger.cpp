@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "src/capture/translate.h"
 #include "src/capture/windows.h"
 
 namespace conclevel {
@@ -50,11 +51,7 @@ double queue_time(Ledger::Entry& entry, const cl_thread& row) {
 }
 
 OpenWait open_wait(const Ledger::Entry& entry, const cl_thread& row, const SliceTimes& times) {
-  OpenWait wait{.call = static_cast<Call>(row.syscall.call),
-                .object = row.syscall.object,
-                .op = static_cast<FutexOp>(row.syscall.op),
-                .value = row.syscall.value,
-                .timed = row.syscall.timed != 0};
+  OpenWait wait = wait_in(row.syscall);
   if (times.switches_opened_ns != 0) {
     const auto from = std::max<std::uint64_t>(times.switches_opened_ns, row.asleep_since_ns);
     wait.watched = seconds_between(from, times.end_ns);

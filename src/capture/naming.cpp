@@ -65,7 +65,15 @@ StackId StackTable::add(Stack stack) {
   return ids_.try_emplace(std::move(stack), ids_.size() + 1).first->second;
 }
 
+StackId StackTable::add(const std::shared_ptr<const Stack>& stack) {
+  if (!stack) return 0;
+  const auto [known, fresh] = kept_ids_.try_emplace(stack);
+  if (fresh) known->second = add(*stack);
+  return known->second;
+}
+
 std::vector<Stack> StackTable::take() {
+  kept_ids_.clear();
   std::vector<Stack> stacks(ids_.size());
   while (!ids_.empty()) {
     auto entry = ids_.extract(ids_.begin());
@@ -85,20 +93,21 @@ std::vector<NamedObject> objects_to_name(const ProcessSlice& slice, bool thoroug
   const auto weigh = [&](Call call, Address object, double weight) {
     if (call == Call::futex || call == Call::none) {
       if (object != 0) weights[{Call::none, object}] += weight;
-    } else if (call == Call::read || call == Call::write || (call == Call::poll && object != 0)) {
+    } else if (call == Call::read || call == Call::write || call == Call::file_lock ||
+               call == Call::flush || (call == Call::poll && object != 0)) {
       weights[{call, object}] += weight;
     }
   };
   for (const CallTally& tally : slice.calls) weigh(tally.call, tally.object, tally.count);
   for (const SleepTally& tally : slice.sleeps) {
     const bool stall = tally.lock_like > 0 && tally.longest >= kNotableWait;
-    if (tally.call != Call::futex && tally.waker < 0) continue;
     weigh(tally.call, tally.object,
           tally.count + kSampleWeight * tally.lock_like + (stall ? kBusyObject : 0));
   }
   for (const ThreadSlice& thread : slice.threads) {
     if (thread.wait && may_be_lock(*thread.wait))
       weigh(Call::futex, thread.wait->object, kBusyObject);
+    if (thread.wait) weigh(thread.wait->call, thread.wait->object, 1);
   }
   for (const Sample& sample : slice.samples) {
     if (sample.call == Call::write) weigh(sample.call, sample.object, 1);  // it may be an eventfd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "conclevel/model/snapshot.h"
 
@@ -13,10 +14,13 @@ class Inspector;
 class StackTable {
  public:
   StackId add(Stack stack);
+  // For a stack that is kept and added again and again. It may be null.
+  StackId add(const std::shared_ptr<const Stack>& stack);
   std::vector<Stack> take();
 
  private:
   std::map<Stack, StackId> ids_;
+  std::map<std::shared_ptr<const Stack>, StackId> kept_ids_;
 };
 
 // Whether a wait is like one for a lock, by its operation and the value that it expects.

@@ -120,6 +120,22 @@ void Roster::list(const SliceTimes& times) {
   });
 }
 
+bool Roster::wants_looks() {
+  return std::ranges::any_of(processes_, [](auto& entry) { return entry.second.wants_looks(); });
+}
+
+void Roster::look() {
+  std::map<Pid, std::vector<cl_thread>> rows;
+  for (auto& [pid, process] : processes_) {
+    if (process.wants_looks()) rows[pid];
+  }
+  probe_.list_threads([&](const cl_thread& row) {
+    const auto own = rows.find(static_cast<Pid>(row.pid));
+    if (own != rows.end() && own->second.size() < kMostThreads) own->second.push_back(row);
+  });
+  for (const auto& [pid, own] : rows) process(pid).look(own);
+}
+
 void Roster::harvest() {
   probe_.harvest([&](const cl_tally& tally) {
     const auto pid = static_cast<Pid>(tally.key.is.pid);
@@ -130,6 +146,15 @@ void Roster::harvest() {
       process(pid).add_tally(tally);
     }
   });
+}
+
+bool Roster::descends_from_traced(Pid parent) const {
+  constexpr int kMostGenerations = 8;
+  for (int generation = 0; generation < kMostGenerations && parent > 0; ++generation) {
+    if (processes_.contains(parent)) return true;
+    parent = process_status(parent).value_or(ProcessStatus{}).parent;
+  }
+  return false;
 }
 
 void Roster::name_rivals(Snapshot& snapshot) {
@@ -145,9 +170,10 @@ void Roster::name_rivals(Snapshot& snapshot) {
   for (const Pid pid : named) {
     const auto known = std::ranges::find(rivals_, pid, &Rival::pid);
     if (known != rivals_.end()) {
-      snapshot.rivals.push_back({pid, known->name, others_samples_[pid]});
+      snapshot.rivals.push_back({pid, known->name, others_samples_[pid], known->descendant});
     } else if (const auto status = process_status(pid)) {
-      snapshot.rivals.push_back({pid, status->name, others_samples_[pid]});
+      snapshot.rivals.push_back(
+          {pid, status->name, others_samples_[pid], descends_from_traced(status->parent)});
     }
   }
   rivals_ = snapshot.rivals;

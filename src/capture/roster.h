@@ -26,6 +26,9 @@ class Roster {
   void drain(std::uint64_t slice_start_ns, const SliceTimes& times);
   void list(const SliceTimes& times);
   void harvest();
+  bool wants_looks();
+  // Looks at the tasks of each process that has a runtime which can be read.
+  void look();
   // Ends the slice, and forgets the processes that have exited.
   void take(Snapshot& snapshot);
 
@@ -34,6 +37,7 @@ class Roster {
   void mark_members(const std::vector<Pid>& members);
   void add_thread(const cl_thread& row, const SliceTimes& times);
   std::uint8_t mark_for(Pid pid) const;
+  bool descends_from_traced(Pid parent) const;
   void name_rivals(Snapshot& snapshot);
 
   Probe& probe_;

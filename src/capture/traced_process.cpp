@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/capture/translate.h"
 #include "src/capture/windows.h"
 
 namespace conclevel {
@@ -14,6 +15,9 @@ constexpr int kSamplesWorthDecoding = 4;
 constexpr int kSlicesBeforeClosing = 40;
 // Each lock with a long wait costs a read of its memory, and in focus of two stacks.
 constexpr size_t kLocksPerSlice = 256;
+// How many other sleepers are unwound. A brief sleep's stack is out of date by the next slice.
+constexpr size_t kLongSleepersPerSlice = 48;
+constexpr size_t kBriefSleepersPerSlice = 10;
 constexpr int kSlicesPerQuotaCheck = 40;
 
 double seconds_of(Count ns) {
@@ -24,16 +28,18 @@ SleepTally sleep_tally(const cl_tally& tally) {
   const auto& key = tally.key.is;
   const cl_sleep_totals& totals = tally.of.sleeps;
   SleepTally sleep{.tid = static_cast<Pid>(key.tid),
-                   .call = static_cast<Call>(key.call),
+                   .call = call_in(key.call),
                    .object = key.object,
-                   .op = static_cast<FutexOp>(key.op),
-                   .waker = key.other,
+                   .op = futex_op_in(key.op),
+                   .waker = std::max(key.other, -1),
                    .count = tally.count,
                    .lock_like = totals.lock_like,
                    .seconds = seconds_of(totals.ns),
                    .longest = seconds_of(totals.longest_ns),
                    .waker_asleep = seconds_of(totals.waker_asleep_ns),
-                   .waker_call = static_cast<Call>(totals.waker_call)};
+                   .waker_call = call_in(totals.waker_call),
+                   .together = totals.together,
+                   .waker_process = key.other < -1 ? -1 - key.other : 0};
   std::ranges::copy(totals.histogram, sleep.histogram.begin());
   return sleep;
 }
@@ -57,6 +63,8 @@ void TracedProcess::add_thread(const cl_thread& row, const SliceTimes& times) {
   gone_ |= row.live_threads == 0;
   if (listed && row.state == CL_EXITING) return;
   if (listed) narrow_ = row.narrow != 0;
+  slice_.cpus = std::max(slice_.cpus, static_cast<int>(row.cpus));
+  if (row.parent != 0) slice_.parent = static_cast<Pid>(row.parent);
   ledger_.enter(row, times);
 }
 
@@ -65,9 +73,8 @@ void TracedProcess::add_tally(const cl_tally& tally) {
   const auto tid = static_cast<Pid>(key.tid);
   if (key.kind == CL_CALLS) {
     const cl_call_totals& totals = tally.of.calls;
-    slice_.calls.push_back({tid, static_cast<Call>(key.call), key.object,
-                            static_cast<FutexOp>(key.op), tally.count, totals.fruitless,
-                            totals.timed_out, totals.woken, totals.lock_like,
+    slice_.calls.push_back({tid, call_in(key.call), key.object, futex_op_in(key.op), tally.count,
+                            totals.fruitless, totals.timed_out, totals.woken, totals.lock_like,
                             seconds_of(totals.ns)});
   } else if (key.kind == CL_SLEEPS) {
     slice_.sleeps.push_back(sleep_tally(tally));
@@ -88,8 +95,8 @@ void TracedProcess::add_position(const cl_position& at, std::span<const std::uin
                                  double time) {
   if (at.kind == CL_SAMPLE) return add_sample(at, stack, time);
   if (narrow_) return;
-  slice_.object_stacks.push_back({static_cast<Pid>(at.tid), static_cast<StackRole>(at.role),
-                                  static_cast<Call>(at.syscall.call), at.syscall.object,
+  slice_.object_stacks.push_back({static_cast<Pid>(at.tid), stack_role_in(at.role),
+                                  call_in(at.syscall.call), at.syscall.object,
                                   stacks_.add(inspector().unwind(at.registers, stack))});
 }
 
@@ -99,12 +106,10 @@ void TracedProcess::add_sample(const cl_position& at, std::span<const std::uint8
                                                       .tid = static_cast<Pid>(at.tid),
                                                       .cpu = at.cpu,
                                                       .kernel = at.in_kernel != 0,
-                                                      .call = static_cast<Call>(at.syscall.call),
+                                                      .call = call_in(at.syscall.call),
                                                       .object = at.syscall.object});
   if (narrow_) return;
   returns_.attribute(at.registers, sample);
-  bool telling = sample.call == Call::futex || sample.call == Call::yield ||
-                 sample.call == Call::thread || sample.call == Call::write;
   if (!sample.kernel) {
     if (!inspector_ && !options_.in_focus && ++recent_samples_ < kSamplesWorthDecoding) return;
     const Decoded decoded = inspector().decode(at.registers);
@@ -113,9 +118,8 @@ void TracedProcess::add_sample(const cl_position& at, std::span<const std::uint8
     sample.size = decoded.size;
     sample.code = decoded.code;
     undecoded_ += decoded.access == Access::unknown;
-    telling = decoded.access == Access::atomic || decoded.access == Access::spin;
   }
-  if (telling && !stack.empty()) {
+  if (!stack.empty()) {
     sample.stack = stacks_.add(inspector().unwind(at.registers, stack, sample.code));
   }
 }
@@ -125,21 +129,46 @@ void TracedProcess::note_exec() {
   for (Sample& sample : slice_.samples) sample.object = sample.code = 0;
   inspector_.reset();
   returns_ = {};
-  runtimes_.clear();
+  looks_ = {};
   sleeper_stacks_.clear();
   if (options_.in_focus) open_files();
 }
 
-const Stack& TracedProcess::stack_of_sleeper(Pid tid) {
+const std::shared_ptr<const Stack>& TracedProcess::stack_of_sleeper(Pid tid) {
   const cl_thread& row = *ledger_.row_of(tid);
   auto& [sleeps, stack] = sleeper_stacks_[tid];
-  if (stack.empty() || sleeps != row.voluntary) stack = inspector().unwind_sleeper(row);
+  if (!stack || sleeps != row.voluntary) {
+    stack = std::make_shared<Stack>(inspector().unwind_sleeper(registers_in(row)));
+  }
   sleeps = row.voluntary;
   return stack;
 }
 
+// A stack that has been read holds until its thread wakes, so in time every long sleeper has one.
+void TracedProcess::add_sleepers_stacks() {
+  std::erase_if(sleeper_stacks_, [&](const auto& entry) {
+    const cl_thread* row = ledger_.row_of(entry.first);
+    return row == nullptr || row->state != CL_ASLEEP || row->voluntary != entry.second.first;
+  });
+  std::vector<ThreadSlice*> sleepers;
+  for (ThreadSlice& thread : slice_.threads) {
+    if (thread.wait) sleepers.push_back(&thread);
+  }
+  std::ranges::shuffle(sleepers, random_);
+  size_t long_left = kLongSleepersPerSlice;
+  size_t brief_left = kBriefSleepersPerSlice;
+  for (ThreadSlice* thread : sleepers) {
+    if (!sleeper_stacks_.contains(thread->tid)) {
+      size_t& left = thread->voluntary == 0 ? long_left : brief_left;
+      if (left == 0) continue;
+      --left;
+    }
+    thread->wait->stack = stacks_.add(stack_of_sleeper(thread->tid));
+  }
+}
+
 Pid TracedProcess::owner_awaited_by(const ThreadSlice& thread) {
-  const Stack& stack = options_.in_focus ? stack_of_sleeper(thread.tid) : Stack{};
+  const Stack& stack = options_.in_focus ? *stack_of_sleeper(thread.tid) : Stack{};
   const Pid inner = inspector().owner_of(*thread.wait, stack);
   if (inner <= 0) return 0;
   if (const Pid own = ledger_.from_inner(inner)) return own;
@@ -150,27 +179,20 @@ Pid TracedProcess::owner_awaited_by(const ThreadSlice& thread) {
 void TracedProcess::inspect_sleepers() {
   // Once for each lock, so that a pile-up behind a deadlock cannot hide it.
   std::map<Address, Pid> owners;
-  std::vector<Pid> wanted;
   for (ThreadSlice& thread : slice_.threads) {
     if (!thread.wait) continue;
     OpenWait& wait = *thread.wait;
     if (may_be_lock(wait) && !owners.contains(wait.object) && owners.size() < kLocksPerSlice) {
-      wanted.insert(wanted.end(), {thread.tid, owners[wait.object] = owner_awaited_by(thread)});
+      const Pid owner = owners[wait.object] = owner_awaited_by(thread);
+      const cl_thread* row = ledger_.row_of(owner);
+      if (options_.in_focus && row != nullptr && row->state == CL_ASLEEP) stack_of_sleeper(owner);
     }
     if (const auto known = owners.find(wait.object); known != owners.end())
       wait.owner = known->second;
     const bool in_own_frame = wait.object - ledger_.row_of(thread.tid)->sp < CL_OWN_FRAME_BYTES;
     if (in_own_frame && wait.owner == 0) wait.value = 0;
   }
-  std::ranges::sort(wanted);
-  const auto is_wanted = [&](Pid tid) { return std::ranges::binary_search(wanted, tid); };
-  std::erase_if(sleeper_stacks_, [&](const auto& entry) { return !is_wanted(entry.first); });
-  if (!options_.in_focus) return;
-  for (ThreadSlice& thread : slice_.threads) {
-    if (thread.wait && is_wanted(thread.tid)) {
-      thread.wait->stack = stacks_.add(stack_of_sleeper(thread.tid));
-    }
-  }
+  if (options_.in_focus) add_sleepers_stacks();
 }
 
 void TracedProcess::add_names() {
@@ -180,10 +202,13 @@ void TracedProcess::add_names() {
   if (!inspector_) return;
   if (options_.in_focus) place_samples(slice_, *inspector_, stacks_);
   if (options_.shares_memory) unify_shared(slice_, *inspector_);
-  if (runtimes_.empty() && !slice_.samples.empty()) runtimes_ = inspector_->image().runtimes();
-  slice_.runtimes = runtimes_;
-  if (!slice_.samples.empty() || !slice_.names.empty())
-    slice_.notes = inspector_->image().take_notes();
+  looks_.finish(slice_);
+  for (const runtime::Runtime* runtime : inspector_->runtimes()) {
+    slice_.runtimes.emplace_back(runtime->name);
+  }
+  if (!slice_.samples.empty() || !slice_.names.empty()) {
+    std::ranges::move(inspector_->image().take_notes(), std::back_inserter(slice_.notes));
+  }
   if (!slice_.samples.empty()) inspector_->keep_current();
   if (!options_.in_focus && ++slices_unused_ > kSlicesBeforeClosing) inspector_.reset();
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <random>
 
 #include "conclevel/target/procfs.h"
 #include "src/capture/call_returns.h"
 #include "src/capture/inspector.h"
 #include "src/capture/ledger.h"
-#include "src/capture/naming.h"
+#include "src/capture/task_looks.h"
 
 namespace conclevel {
 
@@ -31,6 +32,9 @@ class TracedProcess {
   // `time` is since the slice began.
   void add_position(const cl_position& at, std::span<const std::uint8_t> stack, double time);
   void note_exec();
+  // Whether it has a runtime whose tasks can be read, and is worth that.
+  bool wants_looks() { return options_.in_focus && !narrow_ && !inspector().readers().empty(); }
+  void look(std::span<const cl_thread> rows) { looks_.take(rows, inspector(), slice_, stacks_); }
   // Opens its files now, in case it exits before they are needed.
   void open_files() { inspector(); }
 
@@ -42,7 +46,8 @@ class TracedProcess {
   void add_sample(const cl_position& at, std::span<const std::uint8_t> stack, double time);
   void inspect_sleepers();
   Pid owner_awaited_by(const ThreadSlice& thread);
-  const Stack& stack_of_sleeper(Pid tid);
+  const std::shared_ptr<const Stack>& stack_of_sleeper(Pid tid);
+  void add_sleepers_stacks();
   void add_names();
   void add_quota();
 
@@ -62,9 +67,10 @@ class TracedProcess {
   std::unique_ptr<Inspector> inspector_;
   int recent_samples_ = 0;
   int slices_unused_ = 0;
-  std::vector<std::string> runtimes_;
+  TaskLooks looks_;
   // By thread: its count of sleeps when the stack was read, and the stack.
-  std::map<Pid, std::pair<Count, Stack>> sleeper_stacks_;
+  std::map<Pid, std::pair<Count, std::shared_ptr<const Stack>>> sleeper_stacks_;
+  std::minstd_rand random_;
 
   std::optional<CpuQuota> quota_;
   double throttled_ = 0;

@@ -14,7 +14,7 @@ struct PatternWords {
 };
 
 // In the order of the enumeration.
-constexpr std::array<PatternWords, 14> kPatternWords{{
+constexpr auto kPatternWords = std::to_array<PatternWords>({
     {"uncontended-atomic", "uncontended atomics"},
     {"true-sharing", "true sharing"},
     {"false-sharing", "false sharing"},
@@ -29,7 +29,12 @@ constexpr std::array<PatternWords, 14> kPatternWords{{
     {"blocked-holder", "a blocked lock holder"},
     {"deadlock", "deadlock"},
     {"stuck-lock", "a wait that does not end"},
-}};
+    {"long-section", "a long critical section"},
+    {"exhausted-pool", "an exhausted pool"},
+    {"sleep-polling", "polling with sleeps"},
+    {"blocked-worker", "a blocked worker"},
+});
+static_assert(kPatternWords.size() == static_cast<size_t>(Pattern::count));
 
 template <typename Enum, typename... Names>
 std::string_view pick(Enum value, Names... names) {
@@ -78,6 +83,23 @@ std::string_view name_of(Pattern pattern) {
 std::string_view name_of(Use use) {
   return pick(use, "level1", "level2", "level3", "level4", "level5", "work", "kernel", "polling",
               "queued", "throttled", "io", "sleep", "idle", "unclassified");
+}
+
+std::string_view name_of(Role role) {
+  return pick(role, "lock", "pool", "queue", "barrier", "poll", "io", "timer", "work", "unknown");
+}
+
+std::string_view name_of(Limit limit) {
+  return pick(limit, "lock", "pool", "thread", "imbalance", "polling", "overhead", "cpu", "quota",
+              "io", "demand", "unknown");
+}
+
+std::string_view name_of(Language language) {
+  return pick(language, "native", "go", "java", "python");
+}
+
+std::string_view name_of(WaitGraph::Kind kind) {
+  return pick(kind, "tasks", "lock", "pool", "device", "timer", "process", "cpu", "outside");
 }
 
 std::string_view level_name(int level) {

@@ -4,14 +4,10 @@
 
 #include <initializer_list>
 
-#include "conclevel/model/snapshot.h"
+#include "conclevel/model/basics.h"
 
 namespace conclevel {
 
-static_assert(static_cast<int>(Call::other) == CL_OTHER);
-static_assert(static_cast<int>(Call::kernel_lock) == CL_KERNEL_LOCK);
-static_assert(static_cast<int>(FutexOp::wake) == CL_WAKE);
-static_assert(static_cast<int>(StackRole::call) == CL_AT_CALL);
 static_assert(kWaitBuckets == CL_BUCKETS);
 static_assert(sizeof(cl_cpu) % (2 * kCacheLine) == 0);
 
@@ -32,6 +28,8 @@ std::array<std::uint8_t, CL_SYSCALLS> call_classes() {
   set(CL_WRITE,
       {SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_mq_timedsend, SYS_msgsnd});
   set(CL_SEMAPHORE, {SYS_semop, SYS_semtimedop});
+  set(CL_FILE_LOCK, {SYS_flock, SYS_fcntl});
+  set(CL_FLUSH, {SYS_fsync, SYS_fdatasync, SYS_sync_file_range, SYS_syncfs});
   set(CL_CHILD, {SYS_wait4, SYS_waitid});
   set(CL_THREAD, {SYS_clone, SYS_clone3, SYS_exit, SYS_set_robust_list, SYS_rseq});
   set(CL_MEMORY, {SYS_mmap, SYS_munmap, SYS_mprotect, SYS_madvise, SYS_mremap, SYS_brk});

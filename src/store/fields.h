@@ -31,6 +31,14 @@ constexpr Field<Owner, Value> field(const char* name, Value Owner::*member, Rang
 template <class T>
 inline constexpr auto kFields = std::tuple{};
 
+// What an enumerator from a later conclevel reads as: one from which analysis concludes nothing.
+template <class T>
+inline constexpr T kUnknownEnumerator{};
+template <>
+inline constexpr Call kUnknownEnumerator<Call> = Call::other;
+template <>
+inline constexpr StackRole kUnknownEnumerator<StackRole> = StackRole::call;
+
 template <class T>
 concept Described = std::tuple_size_v<decltype(kFields<T>)>
 != 0;
@@ -45,12 +53,20 @@ inline constexpr auto kFields<Frame> = std::tuple{
     field("function", &Frame::function), field("file", &Frame::file),
     field("line", &Frame::line),         field("module", &Frame::module),
     field("offset", &Frame::offset),     field("library", &Frame::library),
+    field("language", &Frame::language),
+};
+
+template <>
+inline constexpr auto kFields<Service> = std::tuple{
+    field("unit", &Service::unit),
+    field("container", &Service::container),
 };
 
 template <>
 inline constexpr auto kFields<Place> = std::tuple{
     field("name", &Place::name),
     field("region", &Place::region),
+    field("kind", &Place::kind),
 };
 
 template <>
@@ -84,7 +100,7 @@ inline constexpr auto kFields<OpenWait> = std::tuple{
     field("op", &OpenWait::op),       field("value", &OpenWait::value),
     field("timed", &OpenWait::timed), field("watched", &OpenWait::watched),
     field("age", &OpenWait::age),     field("owner", &OpenWait::owner),
-    field("stack", &OpenWait::stack),
+    field("stack", &OpenWait::stack), field("retry", &OpenWait::retry),
 };
 
 template <>
@@ -128,6 +144,8 @@ inline constexpr auto kFields<SleepTally> = std::tuple{
     field("waker_asleep", &SleepTally::waker_asleep),
     field("waker_call", &SleepTally::waker_call),
     field("histogram", &SleepTally::histogram),
+    field("together", &SleepTally::together),
+    field("waker_process", &SleepTally::waker_process),
 };
 
 template <>
@@ -152,6 +170,18 @@ inline constexpr auto kFields<ObjectStack> = std::tuple{
     field("tid", &ObjectStack::tid),     field("role", &ObjectStack::role),
     field("call", &ObjectStack::call),   field("object", &ObjectStack::object),
     field("stack", &ObjectStack::stack),
+};
+
+template <>
+inline constexpr auto kFields<TaskSample> = std::tuple{
+    field("look", &TaskSample::look),         field("task", &TaskSample::task),
+    field("tid", &TaskSample::tid),           field("tasks", &TaskSample::tasks),
+    field("activity", &TaskSample::activity), field("object", &TaskSample::object),
+    field("owner", &TaskSample::owner),       field("capacity", &TaskSample::capacity),
+    field("timed", &TaskSample::timed),       field("fair", &TaskSample::fair),
+    field("age", &TaskSample::age),           field("turns", &TaskSample::turns),
+    field("call", &TaskSample::call),         field("word", &TaskSample::word),
+    field("stack", &TaskSample::stack),
 };
 
 template <>
@@ -194,6 +224,12 @@ inline constexpr auto kFields<ProcessSlice> = std::tuple{
     field("quota", &ProcessSlice::quota),
     field("runtimes", &ProcessSlice::runtimes),
     field("notes", &ProcessSlice::notes),
+    field("looks", &ProcessSlice::looks),
+    field("task_samples", &ProcessSlice::task_samples),
+    field("paused", &ProcessSlice::paused),
+    field("cpus", &ProcessSlice::cpus),
+    field("parent", &ProcessSlice::parent),
+    field("service", &ProcessSlice::service),
 };
 
 template <>
@@ -201,6 +237,7 @@ inline constexpr auto kFields<Rival> = std::tuple{
     field("pid", &Rival::pid),
     field("name", &Rival::name),
     field("samples", &Rival::samples),
+    field("descendant", &Rival::descendant),
 };
 
 template <>

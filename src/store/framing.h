@@ -14,7 +14,7 @@ namespace conclevel::store {
 constexpr std::string_view kMagic =
     "\x89"
     "CLVREC\n";
-constexpr std::uint32_t kRecordingVersion = 1;
+constexpr std::uint32_t kRecordingVersion = 2;
 constexpr size_t kFileHeaderBytes = kMagic.size() + 4;
 constexpr size_t kRecordHeaderBytes = 12;
 

@@ -33,6 +33,10 @@ void check_stack_ids(const ProcessSlice& process) {
   }
   for (const Sample& sample : process.samples) check(sample.stack);
   for (const ObjectStack& taken : process.object_stacks) check(taken.stack);
+  for (const TaskSample& sample : process.task_samples) {
+    check(sample.stack);
+    if (sample.look >= process.looks) throw Error("a task sample from a look that was not taken");
+  }
 }
 
 }  // namespace
@@ -55,6 +59,14 @@ Snapshot unpack_snapshot(std::string_view payload) {
   auto snapshot = from_payload<Snapshot>(payload);
   for (const ProcessSlice& process : snapshot.processes) check_stack_ids(process);
   return snapshot;
+}
+
+// It did not list glibc or PostgreSQL among the runtimes, and applied their names to every process.
+void upgrade_from_version_1(Snapshot& snapshot) {
+  for (ProcessSlice& process : snapshot.processes) {
+    process.runtimes.emplace_back("glibc");
+    if (process.name == "postgres") process.runtimes.emplace_back("postgres");
+  }
 }
 
 }  // namespace conclevel::store

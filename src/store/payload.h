@@ -16,4 +16,7 @@ std::string pack(const Snapshot& snapshot);
 TraceInfo unpack_info(std::string_view payload);
 Snapshot unpack_snapshot(std::string_view payload);
 
+// Fills in what that version left unsaid.
+void upgrade_from_version_1(Snapshot& snapshot);
+
 }  // namespace conclevel::store

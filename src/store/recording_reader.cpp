@@ -39,6 +39,7 @@ struct RecordingReader::Impl {
   std::string note;
   const char* fault = nullptr;  // why there are no more records
   bool ended = false;
+  std::uint32_t version = 0;
   Count records = 0;
   Count snapshots = 0;
 
@@ -53,17 +54,18 @@ struct RecordingReader::Impl {
                              records, what)};
   }
 
-  void check_header() const {
+  void check_header() {
     const std::string header = read(store::kFileHeaderBytes);
     if (header.empty()) throw Error(name + " is empty; make a recording with --record FILE");
     if (header.size() < store::kFileHeaderBytes || !header.starts_with(store::kMagic) ||
         store::version_in(header) == 0) {
       throw Error(name + " is not a conclevel recording; make one with --record FILE");
     }
-    if (store::version_in(header) > store::kRecordingVersion) {
+    version = store::version_in(header);
+    if (version > store::kRecordingVersion) {
       throw Error(fmt::format(
           "{} is from a newer conclevel (format {}; this one reads {}); upgrade conclevel", name,
-          store::version_in(header), store::kRecordingVersion));
+          version, store::kRecordingVersion));
     }
   }
 
@@ -126,7 +128,9 @@ std::optional<RecordingEntry> RecordingReader::next() {
       return RefreshMark{};
     } else if (record->kind == store::RecordKind::snapshot) {
       ++impl_->snapshots;
-      return impl_->unpack(*record, store::unpack_snapshot);
+      Snapshot snapshot = impl_->unpack(*record, store::unpack_snapshot);
+      if (impl_->version == 1) store::upgrade_from_version_1(snapshot);
+      return snapshot;
     }
     // Later versions may add other kinds.
   }

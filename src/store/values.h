@@ -102,8 +102,7 @@ class ValueReader {
   void read(const Json& from, T& to) const {
     unsigned number = 0;
     read(from, number);
-    require(number < static_cast<unsigned>(T::count));
-    to = static_cast<T>(number);
+    to = number < static_cast<unsigned>(T::count) ? static_cast<T>(number) : kUnknownEnumerator<T>;
   }
 
   void read(const Json& from, std::string& to) const {

@@ -67,29 +67,29 @@ void AddressSpace::refresh_if_due() {
   next_refresh_ = monotonic_now() + std::clamp(pause, kShortestPause, kLongestPause);
 }
 
-const Mapping* AddressSpace::find(Address address) const {
+const Mapping* AddressSpace::known_mapping_at(Address address) const {
   const auto found = std::ranges::upper_bound(mappings_, address, {}, &Mapping::end);
   return found != mappings_.end() && found->start <= address ? &*found : nullptr;
 }
 
 const Mapping* AddressSpace::mapping_at(Address address) {
   // What could not be accessed then has probably been put to use since.
-  const Mapping* mapping = find(address);
+  const Mapping* mapping = known_mapping_at(address);
   if (mapping == nullptr || !(mapping->readable || mapping->executable)) refresh_if_due();
-  return find(address);
+  return known_mapping_at(address);
 }
 
 bool AddressSpace::is_code(Address address) {
-  const Mapping* mapping = find(address);
+  const Mapping* mapping = known_mapping_at(address);
   if (mapping != nullptr && mapping->executable) return true;
   refresh_if_due();
-  mapping = find(address);
+  mapping = known_mapping_at(address);
   return mapping != nullptr && mapping->executable;
 }
 
 Module* AddressSpace::module_with_code(Address address) {
   if (!is_code(address)) return nullptr;
-  const auto found = modules_.find(find(address)->start);
+  const auto found = modules_.find(known_mapping_at(address)->start);
   return found != modules_.end() ? found->second.get() : nullptr;
 }
 
@@ -100,8 +100,8 @@ Module* AddressSpace::module_with_data(Address address) {
   if (after != modules_.begin() && std::prev(after)->second->contains(address)) {
     return std::prev(after)->second.get();
   }
-  const bool constant =
-      after != modules_.end() && find(address)->inode != 0 && after->second->contains(address);
+  const bool constant = after != modules_.end() && known_mapping_at(address)->inode != 0 &&
+                        after->second->contains(address);
   return constant ? after->second.get() : nullptr;
 }
 

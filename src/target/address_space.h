@@ -20,6 +20,8 @@ class AddressSpace {
   const Modules& modules() const { return modules_; }
 
   const Mapping* mapping_at(Address address);
+  // This one never reads the map again.
+  const Mapping* known_mapping_at(Address address) const;
   bool is_code(Address address);
   Module* module_with_code(Address address);
   Module* module_with_data(Address address);
@@ -27,7 +29,6 @@ class AddressSpace {
   std::string region_of(Address address);
 
  private:
-  const Mapping* find(Address address) const;
   void refresh_if_due();
 
   Process& process_;

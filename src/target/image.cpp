@@ -6,16 +6,15 @@
 #include "src/target/jit_symbols.h"
 #include "src/target/names/demangle.h"
 #include "src/target/names/library.h"
-#include "src/target/runtimes.h"
 #include "src/target/text/scan.h"
 #include "src/target/unwinder.h"
 
 namespace conclevel {
 namespace {
 
-constexpr size_t kMostCalls = 32;
+constexpr size_t kMostCalls = 48;
 // Inlining multiplies frames: a call through the C++ library can bring ten.
-constexpr size_t kMostFrames = 64;
+constexpr size_t kMostFrames = 96;
 constexpr size_t kCacheGeneration = 2048;
 
 // Reading a driver's mapping can have effects. These under /dev are only memory.
@@ -38,11 +37,14 @@ struct Image::Impl {
       : process(pid, notes), space(process, notes, options.debuginfod), jit(process, notes) {}
 
   Frame generated_frame(Address instruction);
+  // Null unless it is still loaded, and an ELF file.
+  target::Module* module_of(const LoadedFile& file) const;
 
   target::Notes notes;
   target::Process process;
   target::AddressSpace space;
   target::JitSymbols jit;
+  GeneratedCode* generated = nullptr;
   target::AddressCache<Remembered<Stack>> frames{kCacheGeneration};
   target::AddressCache<Remembered<std::string>> data_names{kCacheGeneration};
 };
@@ -60,6 +62,11 @@ Frame Image::Impl::generated_frame(Address instruction) {
         process.status().process));
   }
   return frame;
+}
+
+target::Module* Image::Impl::module_of(const LoadedFile& file) const {
+  const auto found = space.modules().find(file.code);
+  return found != space.modules().end() && found->second->is_elf() ? found->second.get() : nullptr;
 }
 
 Image::Image(Pid pid, Options options) : impl_(std::make_unique<Impl>(pid, options)) {}
@@ -96,6 +103,27 @@ size_t Image::read(Address address, std::span<std::uint8_t> into) {
   return done;
 }
 
+bool Image::still_running() {
+  return impl_->process.still_running();
+}
+
+size_t Image::read_unchecked(Address address, std::span<std::uint8_t> into) {
+  const target::Mapping* mapping = impl_->space.known_mapping_at(address);
+  if (mapping != nullptr && is_device_mapping(*mapping)) return 0;
+  return impl_->process.read_unchecked(address, into);
+}
+
+void Image::read_many_unchecked(std::span<MemoryRead> reads) {
+  impl_->process.read_many_unchecked(reads, [&](Address address) {
+    const target::Mapping* mapping = impl_->space.known_mapping_at(address);
+    return mapping == nullptr || !is_device_mapping(*mapping);
+  });
+}
+
+void Image::set_generated_code(GeneratedCode* code) {
+  impl_->generated = code;
+}
+
 std::optional<Address> Image::function_start(Address address) {
   if (target::Module* module = impl_->space.module_with_code(address)) {
     return module->function_start(address);
@@ -121,7 +149,8 @@ const Stack& Image::frames_at(Address instruction) {
   auto& known = impl_->frames.get(instruction, [] { return Remembered<Stack>(); });
   if (module == nullptr) {
     // Not for keeps: a perf map may yet appear, and generated code is replaced.
-    known.value.assign(1, impl_->generated_frame(instruction));
+    known.value = impl_->generated != nullptr ? impl_->generated->frames_at(instruction) : Stack();
+    if (known.value.empty()) known.value.push_back(impl_->generated_frame(instruction));
     known.generation = 0;
   } else if (known.generation != impl_->space.generation()) {
     known = {module->frames_at(instruction), impl_->space.generation()};
@@ -136,6 +165,11 @@ Stack Image::unwind(const Registers& registers, std::span<const std::uint8_t> st
     const Address instruction = unwinder.instruction();
     // A wrong step must not put what it found on the stack into a report.
     if (calls > 0 && !impl_->space.is_code(instruction)) break;
+    if (impl_->generated != nullptr && impl_->space.module_with_code(instruction) == nullptr &&
+        unwinder.step_through(*impl_->generated, result)) {
+      if (unwinder.ended()) break;
+      continue;
+    }
     const Stack& frames = frames_at(instruction);
     result.insert(result.end(), frames.begin(), frames.end());
     target::Module* module = impl_->space.module_with_code(instruction);
@@ -176,8 +210,37 @@ std::string Image::descriptor_name(int fd) {
   return std::string(kind == "eventpoll" ? "epoll" : kind);
 }
 
-std::vector<std::string> Image::runtimes() {
-  return target::runtimes_in(impl_->space.modules());
+std::vector<LoadedFile> Image::files() {
+  std::vector<LoadedFile> files;
+  for (const auto& [start, module] : impl_->space.modules()) {
+    files.push_back({module->name(), module->code().path == impl_->process.executable(), start});
+  }
+  return files;
+}
+
+std::vector<Segment> Image::segments(const LoadedFile& file) {
+  target::Module* module = impl_->module_of(file);
+  return module != nullptr ? module->segments() : std::vector<Segment>();
+}
+
+std::optional<Extent> Image::symbol(const LoadedFile& file, std::string_view name) {
+  target::Module* module = impl_->module_of(file);
+  return module != nullptr ? module->loaded(module->binary()->symbols().named(name)) : std::nullopt;
+}
+
+std::optional<Extent> Image::section(const LoadedFile& file, std::string_view name) {
+  target::Module* module = impl_->module_of(file);
+  const auto* section = module != nullptr ? module->binary()->elf().section(name) : nullptr;
+  if (section == nullptr) return std::nullopt;
+  return module->loaded(Extent{section->sh_addr, section->sh_size});
+}
+
+std::string Image::section_bytes(const LoadedFile& file, std::string_view name, size_t most) {
+  target::Module* module = impl_->module_of(file);
+  const auto* section = module != nullptr ? module->binary()->elf().section(name) : nullptr;
+  if (section == nullptr) return {};
+  return module->binary()->elf().bytes(section->sh_offset,
+                                       std::min<size_t>(section->sh_size, most));
 }
 
 std::vector<std::string> Image::take_notes() {

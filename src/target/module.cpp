@@ -80,6 +80,22 @@ bool Module::contains(Address address) {
          });
 }
 
+std::vector<Segment> Module::segments() {
+  std::vector<Segment> segments;
+  for (const Elf64_Phdr& segment : binary_->elf().segments()) {
+    if (segment.p_type != PT_LOAD) continue;
+    segments.push_back({{segment.p_vaddr + bias_.value_or(0), segment.p_memsz},
+                        (segment.p_flags & PF_W) != 0,
+                        (segment.p_flags & PF_X) != 0});
+  }
+  return segments;
+}
+
+std::optional<Extent> Module::loaded(std::optional<Extent> linked) const {
+  if (linked) linked->start += bias_.value_or(0);
+  return linked;
+}
+
 size_t Module::read_code(Address address, std::span<std::uint8_t> into) {
   if (binary() == nullptr) return 0;
   return read_at(binary_->fd(), address - code_.start + code_.offset, into.data(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "conclevel/model/memory.h"
 #include "src/target/debug_files.h"
 
 namespace conclevel::target {
@@ -19,6 +20,10 @@ class Module {
   bool is_elf();
   // Includes the part of .bss that is mapped anonymously.
   bool contains(Address address);
+
+  // These two are for a module that is_elf(). `linked` has link-time addresses.
+  std::vector<Segment> segments();
+  std::optional<Extent> loaded(std::optional<Extent> linked) const;
 
   size_t read_code(Address address, std::span<std::uint8_t> into);
   std::optional<Address> function_start(Address address);

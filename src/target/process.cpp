@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 
 #include "src/target/files.h"
 
@@ -79,14 +80,46 @@ std::vector<Mapping> Process::mappings() {
   return same_image() ? parse_maps(text) : std::vector<Mapping>();
 }
 
-// Unlike /proc/PID/mem, process_vm_readv refuses device memory, whatever we believe is mapped.
-size_t Process::read(Address address, std::span<std::uint8_t> into) {
-  if (!same_image()) return 0;
+bool Process::still_running() {
+  if (!same_image()) return false;
   // The id of a thread that has ended may be another process's by now.
-  const bool ours =
-      thread_ == status_.process ||
-      faccessat(directory_.get(), fmt::format("task/{}", thread_).c_str(), F_OK, 0) == 0;
-  if (!ours && !choose_thread()) return 0;
+  return thread_ == status_.process ||
+         faccessat(directory_.get(), fmt::format("task/{}", thread_).c_str(), F_OK, 0) == 0 ||
+         choose_thread();
+}
+
+size_t Process::read(Address address, std::span<std::uint8_t> into) {
+  return still_running() ? read_unchecked(address, into) : 0;
+}
+
+// The kernel stops at the first read that fails, so the rest are asked for again.
+void Process::read_many_unchecked(std::span<MemoryRead> reads,
+                                  const std::function<bool(Address)>& allowed) {
+  std::vector<MemoryRead*> wanted;
+  std::vector<iovec> here;
+  std::vector<iovec> there;
+  for (MemoryRead& read : reads) {
+    read.done = read.into.empty();
+    if (read.done || !allowed(read.address)) continue;
+    wanted.push_back(&read);
+    here.push_back({read.into.data(), read.into.size()});
+    there.push_back({reinterpret_cast<void*>(read.address), read.into.size()});
+  }
+  for (size_t next = 0; next < wanted.size();) {
+    const size_t count = std::min<size_t>(wanted.size() - next, IOV_MAX);
+    ssize_t got = process_vm_readv(thread_, &here[next], count, &there[next], count, 0);
+    if (got < 0 && errno != EFAULT) return;
+    const size_t end = next + count;
+    for (; next < end && got >= static_cast<ssize_t>(here[next].iov_len); ++next) {
+      got -= static_cast<ssize_t>(here[next].iov_len);
+      wanted[next]->done = true;
+    }
+    if (next < end) ++next;
+  }
+}
+
+// Unlike /proc/PID/mem, process_vm_readv refuses device memory, whatever we believe is mapped.
+size_t Process::read_unchecked(Address address, std::span<std::uint8_t> into) {
   const iovec here{into.data(), into.size()};
   const iovec there{reinterpret_cast<void*>(address), into.size()};
   ssize_t got = process_vm_readv(thread_, &here, 1, &there, 1, 0);

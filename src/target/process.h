@@ -1,8 +1,9 @@
 #pragma once
 
-#include <span>
+#include <functional>
 
 #include "conclevel/base/fd.h"
+#include "conclevel/model/memory.h"
 #include "src/target/notes.h"
 #include "src/target/text/maps.h"
 #include "src/target/text/status.h"
@@ -20,6 +21,12 @@ class Process {
 
   std::vector<Mapping> mappings();
   size_t read(Address address, std::span<std::uint8_t> into);
+  // Whether it is still this image, and there is a thread to read through.
+  bool still_running();
+  size_t read_unchecked(Address address, std::span<std::uint8_t> into);
+  // Leaves out the reads whose address is not `allowed`.
+  void read_many_unchecked(std::span<MemoryRead> reads,
+                           const std::function<bool(Address)>& allowed);
   std::string descriptor_link(int fd);
 
   // The very file behind a mapping, even if it has been deleted or replaced.

@@ -135,6 +135,12 @@ void Unwinder::step_out_of_leaf() {
   after_call_ = true;
 }
 
+bool Unwinder::step_through(GeneratedCode& code, Stack& frames) {
+  if (!code.step(registers_, after_call_, {stack_start_, stack_}, frames)) return false;
+  after_call_ = true;
+  return true;
+}
+
 bool Unwinder::step(const FrameRules* rules) {
   auto caller = rules != nullptr ? caller_by_rules(*rules) : caller_by_frame_pointer();
   if (!caller) return false;

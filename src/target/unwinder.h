@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "conclevel/model/basics.h"
-#include "conclevel/model/registers.h"
+#include "conclevel/model/generated_code.h"
 #include "src/target/elf/frame_rules.h"
 
 namespace conclevel::target {
@@ -21,6 +20,9 @@ class Unwinder {
   // Where the innermost function returns to if it has no frame, and a step on that assumption.
   Address leaf_return_address() const;
   void step_out_of_leaf();
+  // Lets a runtime add the frames of this call, and step. False if the code is not its own.
+  bool step_through(GeneratedCode& code, Stack& frames);
+  bool ended() const { return registers_.ip == 0; }
 
  private:
   std::optional<std::uint64_t> word_at(Address address) const;

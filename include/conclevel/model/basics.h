@@ -19,6 +19,8 @@ constexpr Address line_of(Address address) {
   return address & ~(kCacheLine - 1);
 }
 
+enum class Language : std::uint8_t { native, go, java, python, count };
+
 struct Frame {
   std::string function;  // demangled, without parameters; empty if unknown
   std::string file;      // empty if unknown
@@ -26,6 +28,7 @@ struct Frame {
   std::string module;    // the file name of the executable or library
   Address offset = 0;    // in the module, or the address itself outside any
   bool library = false;  // in libc, a language's runtime, or inlined from a system header
+  Language language = Language::native;
 
   auto operator<=>(const Frame&) const = default;
 };
@@ -36,6 +39,13 @@ using Stack = std::vector<Frame>;
 struct Place {
   std::string name;    // "stats.hits", "slots[3]", "queue_lock+8"; empty without a symbol
   std::string region;  // "heap", "stack", "anonymous memory", "shared memory", or a module
+  std::string kind;    // what a runtime knows it to be: "Cart monitor", "sync.Mutex"; often empty
+};
+
+// What a process runs as, going by its cgroup's path. Each is empty if there is none.
+struct Service {
+  std::string unit;       // systemd's: "nginx.service"
+  std::string container;  // the container's id, whole
 };
 
 // Bucket 0 counts waits under 1 us, and bucket i those from 2^(i-1) up to 2^i us. The last has no

@@ -28,6 +28,39 @@ enum class Pattern {
   blocked_holder,
   deadlock,
   stuck_lock,
+  long_section,
+  exhausted_pool,
+  sleep_polling,
+  blocked_worker,
+  count
+};
+
+// What a wait is for.
+enum class Role {
+  lock,
+  pool,     // one of a few connections, permits or workers
+  queue,    // room in a queue: the task is held up by another stage
+  barrier,  // other tasks of the same step
+  poll,     // the next attempt at something that may be free already
+  io,
+  timer,
+  work,  // something to do: the task is idle
+  unknown,
+};
+
+// What limits a program's throughput.
+enum class Limit {
+  lock,
+  pool,
+  thread,  // one thread, or one stage of a pipeline
+  imbalance,
+  polling,
+  overhead,  // the cost of a finding's operations
+  cpu,
+  quota,
+  io,
+  demand,  // nothing: it keeps up with its work
+  unknown,
 };
 
 // Where thread time goes. The first five are the findings of levels 1 to 5.
@@ -66,6 +99,9 @@ std::string_view name_of(State state);
 std::string_view name_of(Confidence confidence);
 std::string_view name_of(Pattern pattern);
 std::string_view name_of(Use use);
+std::string_view name_of(Role role);
+std::string_view name_of(Limit limit);
+std::string_view name_of(Language language);
 std::string_view level_name(int level);      // "context switch"
 std::string_view describe(Pattern pattern);  // "lock convoy", "a system call per operation"
 // The first frame that is the user's own, or else the first of all. Null for an empty stack.
@@ -115,6 +151,13 @@ struct CycleStep {
   Frame site;
 };
 
+// Throughput without a limit over throughput now, given enough work.
+struct Speedup {
+  double expected = 1;
+  double low = 1;
+  double high = 1;
+};
+
 struct Finding {
   int level = 0;
   Pattern pattern = Pattern::uncontended_atomic;
@@ -136,6 +179,56 @@ struct Finding {
   std::vector<WeightedStack> holder_stacks;
   std::vector<LineUse> line_map;
   std::vector<CycleStep> cycle;
+  std::vector<Frame> work_sites;  // where the holder spends its time while others wait
+  std::vector<WeightedStack> work_stacks;
+  std::optional<double> busy_share;    // how much of the time it is held
+  std::optional<double> hold_seconds;  // and for how long each time
+  std::optional<Speedup> speedup;      // from fixing this finding alone
+};
+
+// The waits at one place in the code, on one object.
+struct Waiting {
+  Role role = Role::unknown;
+  double waiters = 0;  // the mean number
+  double seconds = 0;
+  std::optional<Frame> site;
+  Stack frames;  // the commonest stack; empty if none was seen
+  std::optional<Object> object;
+  std::string reason;                 // why it has that role: a phrase without a full stop
+  std::optional<size_t> finding;      // the index of the finding that is charged for it
+  std::optional<double> count;        // how many waits, where they were counted
+  std::vector<WeightedStack> stacks;  // `frames`, and the other ways to the same place
+};
+
+// Who waits for whom.
+struct WaitGraph {
+  enum class Kind { tasks, lock, pool, device, timer, process, cpu, outside };
+  struct Node {
+    Kind kind = Kind::tasks;
+    std::string name;
+    std::vector<Pid> threads;
+    double tasks = 0;            // how many it stands for, if it is a group of them
+    std::optional<double> busy;  // the share of the time that it works, or is held
+    bool limit = false;          // it is the bottleneck
+  };
+  struct Edge {
+    size_t from = 0;  // waits for `to`; from a lock or a pool, it leads to the holders
+    size_t to = 0;
+    double waiters = 0;  // the mean number
+  };
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;  // the heaviest first
+};
+std::string_view name_of(WaitGraph::Kind kind);
+
+struct Bottleneck {
+  Limit kind = Limit::unknown;
+  std::string summary;            // whole sentences, with the gain
+  std::optional<size_t> finding;  // an index
+  std::vector<Pid> threads;
+  std::vector<Frame> sites;
+  std::optional<Speedup> speedup;  // empty if there is nothing to fix, or no basis
+  std::optional<Limit> next;       // what would bind then
 };
 
 struct ThreadRow {
@@ -177,6 +270,16 @@ struct Phase {
   std::optional<int> level;
   double impact = 0;
   std::string culprit;  // empty if there is none
+};
+
+// Where each group of threads spent its time, step by step. Both counts are bounded.
+struct Timeline {
+  struct Row {
+    std::string name;  // the threads', without the numbers that tell them apart
+    std::vector<TimeSplit> steps;
+  };
+  std::vector<double> ends;  // of the steps, since the report's start
+  std::vector<Row> rows;     // the most active first
 };
 
 // The tool's estimate of its own cost.
@@ -222,6 +325,11 @@ struct Report {
   Losses lost;
   std::string calibrated;  // Costs::calibrated
   std::vector<std::string> notes;
+  std::vector<Waiting> waiting;          // most time first, idle waits included
+  std::optional<Bottleneck> bottleneck;  // empty without a verdict
+  WaitGraph graph;
+  Timeline timeline;  // empty in `top`
+  Service service;
 };
 
 // The finding behind the state or the level. Null if there is nothing to blame.

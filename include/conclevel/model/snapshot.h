@@ -6,7 +6,7 @@
 
 // The evidence from one slice of time, with names resolved. Analysis needs nothing else, so a
 // recording is a TraceInfo and its Snapshots. Recordings store enumerators by number: add new ones
-// at the end, before `count`.
+// at the end, before `count`. The BPF programs have numbers of their own, which capture translates.
 namespace conclevel {
 
 // What a thread has asked the kernel for.
@@ -25,6 +25,8 @@ enum class Call : std::uint8_t {
   signal,       // sends a signal
   kernel_lock,  // object: 1 for the process's mmap_lock, else a hash of the lock's address
   other,
+  file_lock,  // flock or fcntl; object: the descriptor
+  flush,      // fsync and its kin; object: the descriptor
   count
 };
 
@@ -60,6 +62,7 @@ struct OpenWait {
   double age = 0;      // it has lasted at least this long
   Pid owner = 0;       // the thread that the lock's memory names as its holder
   StackId stack = 0;
+  bool retry = false;  // a timer's sleep, in a loop that only tries a lock or tests a word
 };
 
 enum class ThreadState : std::uint8_t { runnable, asleep, stopped, exited, count };
@@ -107,6 +110,8 @@ struct SleepTally {
   double waker_asleep = 0;
   Call waker_call = Call::none;
   std::array<std::uint32_t, kWaitBuckets> histogram{};
+  Count together = 0;     // those ended by a call that had just woken another thread of the process
+  Pid waker_process = 0;  // the other program that ended them, if `waker` is -1 and it is known
 };
 
 // The times that a thread left the CPU while still runnable, in the switch window.
@@ -151,6 +156,48 @@ struct ObjectStack {
   StackId stack = 0;
 };
 
+// What a task is doing, as far as its runtime says. A task is a thread or a goroutine.
+enum class Activity : std::uint8_t {
+  unknown,    // it waits, and only its system call says for what
+  running,    // also in a system call that does not sleep, or queued for a CPU
+  runnable,   // ready, and waiting for one of its scheduler's workers
+  lock,       // a mutex, monitor or reader-writer lock
+  permit,     // a semaphore, or anything else that is counted out and given back
+  condition,  // a condition variable, event or future
+  send,       // room in a queue or channel
+  receive,    // an item from a queue or channel
+  select,     // any of several channels
+  join,       // other tasks: a thread's end, a WaitGroup, a latch or a barrier
+  timer,
+  io,
+  idle,    // a parked worker, or one of the runtime's own helpers
+  paused,  // stopped at a safepoint, or for a collection
+  count
+};
+
+// A thread's id, or a goroutine's number with this bit.
+using TaskId = std::uint64_t;
+constexpr TaskId kLightTask = TaskId{1} << 62;
+
+// Tasks that one look at a process found doing the same thing at the same place.
+struct TaskSample {
+  std::uint32_t look = 0;  // which of the slice's looks
+  TaskId task = 0;         // of several, the one that has waited longest
+  Pid tid = 0;             // the thread that it is or runs on; 0 for a parked goroutine
+  double tasks = 1;        // how many it stands for
+  Activity activity = Activity::unknown;
+  Address object = 0;          // the runtime's lock or queue, the same in every look; 0 if unknown
+  TaskId owner = 0;            // who holds that, if the runtime says
+  std::uint32_t capacity = 0;  // of a queue or semaphore; 0 if it has none or it is unknown
+  bool timed = false;          // the wait has a deadline
+  bool fair = false;           // the object goes to its longest waiter
+  double age = 0;              // `task` has been in this very wait for at least this long
+  double turns = 0;  // goroutines only: how often these have run since the look before; a floor
+  Call call = Call::none;  // the sleep that the kernel has its thread in
+  Address word = 0;        // that call's object
+  StackId stack = 0;
+};
+
 struct NamedObject {
   Call call = Call::none;  // Call::none for memory, futex words included
   Address object = 0;
@@ -190,6 +237,13 @@ struct ProcessSlice {
   std::optional<Quota> quota;
   std::vector<std::string> runtimes;  // "go", "jvm", "cpython", "openmp", ...: from its files
   std::vector<std::string> notes;     // what could not be read, and what that costs
+  // A look goes over every task at one moment. There are none without a runtime that can be read.
+  std::uint32_t looks = 0;
+  std::vector<TaskSample> task_samples;
+  double paused = 0;  // seconds for which its runtime had stopped every task, by its own count
+  int cpus = 0;       // that it may run on; 0 if unknown
+  Pid parent = 0;
+  Service service;
 };
 
 // A process outside the trace that competes for the CPUs.
@@ -197,6 +251,7 @@ struct Rival {
   Pid pid = 0;
   std::string name;
   Count samples = 0;
+  bool descendant = false;  // of a traced process
 };
 
 struct Snapshot {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "conclevel/model/basics.h"
-#include "conclevel/model/registers.h"
+#include "conclevel/model/generated_code.h"
+#include "conclevel/model/memory.h"
 
 namespace conclevel {
 
@@ -37,6 +37,10 @@ class Image {
 
   // Reads as much as it can. Code comes from the mapped file once the process is gone.
   size_t read(Address address, std::span<std::uint8_t> into);
+  // False after an exit or an exec. read() checks this each time; these two leave it to the caller.
+  bool still_running();
+  size_t read_unchecked(Address address, std::span<std::uint8_t> into);
+  void read_many_unchecked(std::span<MemoryRead> reads);
   // From .eh_frame, which survives stripping; else from symbols, Go's table or a perf map.
   std::optional<Address> function_start(Address address);
   // In a private mapping of a file, or in the vdso: not code that is generated and may change.
@@ -44,6 +48,8 @@ class Image {
   // Set for addresses in MAP_SHARED mappings.
   std::optional<FileOffset> shared_location(Address address);
 
+  // Asked first about code that is in no file. It may be null, and must outlive its use.
+  void set_generated_code(GeneratedCode* code);
   // The frames of one instruction: the inlined calls, then their function. Never empty. Cached
   // within bounds, so copy what you mean to keep.
   const Stack& frames_at(Address instruction);
@@ -56,8 +62,13 @@ class Image {
   // "pipe", "socket", "eventfd", "epoll", "timerfd" or a path; empty if it is closed.
   std::string descriptor_name(int fd);
 
-  // Among "go", "jvm", "cpython", "openmp", "rust", "tbb": told from the mapped files.
-  std::vector<std::string> runtimes();
+  std::vector<LoadedFile> files();
+  std::vector<Segment> segments(const LoadedFile& file);
+  // By its mangled name, in the file itself. This searches the whole table.
+  std::optional<Extent> symbol(const LoadedFile& file, std::string_view name);
+  std::optional<Extent> section(const LoadedFile& file, std::string_view name);
+  std::string section_bytes(const LoadedFile& file, std::string_view name, size_t most);
+
   // Whole sentences on what could not be read, each given once.
   std::vector<std::string> take_notes();
 

@@ -1,6 +1,7 @@
 #include "src/target/elf/symbols.h"
 
 #include <algorithm>
+#include <set>
 
 namespace conclevel::target {
 namespace {
@@ -53,6 +54,31 @@ std::optional<Symbol> Symbols::at(std::uint64_t address) const {
     }
   }
   return best;
+}
+
+std::optional<Extent> Symbols::named(std::string_view name) const {
+  const auto known = searched_.find(name);
+  return known != searched_.end() ? known->second : searched_[std::string(name)] = search(name);
+}
+
+// The names are read a piece at a time, since a large program has tens of megabytes of them.
+std::optional<Extent> Symbols::search(std::string_view name) const {
+  constexpr std::uint64_t kPiece = 256 << 10;
+  const std::string wanted = std::string(name) + '\0';
+  std::set<std::uint64_t> places;  // a linker lets a name share the end of a longer one
+  for (std::uint64_t from = 0; from < std::min(names_size_, ElfFile::kLargestTable);
+       from += kPiece) {
+    const std::string text = file_.bytes(names_offset_ + from, kPiece + wanted.size());
+    constexpr size_t kMostPlaces = 4096;
+    for (size_t at = text.find(wanted); at < kPiece && places.size() < kMostPlaces;
+         at = text.find(wanted, at + 1)) {
+      places.insert(from + at);
+    }
+  }
+  const auto found = std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return places.contains(entry.name); });
+  if (found == entries_.end()) return std::nullopt;
+  return Extent{found->start, found->size};
 }
 
 std::string Symbols::name_of(const Entry& entry) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "conclevel/model/memory.h"
 #include "src/target/elf/elf_file.h"
 
 namespace conclevel::target {
@@ -15,6 +18,7 @@ class Symbols {
   explicit Symbols(const ElfFile& file);
 
   std::optional<Symbol> at(std::uint64_t address) const;
+  std::optional<Extent> named(std::string_view name) const;
 
  private:
   struct Entry {
@@ -23,11 +27,13 @@ class Symbols {
     std::uint32_t name;
   };
   std::string name_of(const Entry& entry) const;
+  std::optional<Extent> search(std::string_view name) const;
 
   const ElfFile& file_;
   std::uint64_t names_offset_ = 0;
   std::uint64_t names_size_ = 0;
   std::vector<Entry> entries_;  // by start
+  mutable std::map<std::string, std::optional<Extent>, std::less<>> searched_;
 };
 
 }  // namespace conclevel::target

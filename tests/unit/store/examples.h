@@ -18,6 +18,7 @@ class Filler {
     if constexpr (store::Described<T>) {
       store::for_each_field<T>([&](const auto& field) { fill(value.*field.member); });
       if constexpr (requires { value.stack; }) value.stack = 1 + serial_ % 2;
+      if constexpr (requires { value.look; }) value.look = 1 + serial_ % 2;
     } else if constexpr (std::is_same_v<T, bool>) {
       value = !value;
     } else if constexpr (std::is_enum_v<T>) {

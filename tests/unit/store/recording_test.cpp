@@ -171,7 +171,7 @@ TEST_CASE("foreign and newer files are refused by name") {
   const TempDir folder;
   CHECK(contains(play("").error, "trace is empty"));
   CHECK(contains(play("{\"schema\": 1, \"pid\": 1}").error, "trace is not a conclevel recording"));
-  CHECK(contains(play(store::file_header(2)).error, "newer conclevel (format 2"));
+  CHECK(contains(play(store::file_header(3)).error, "newer conclevel (format 3"));
   CHECK(contains(play_file(folder / "absent").error, "No such file"));
   CHECK(contains(play_file(folder.path()).error, "Is a directory"));
 }
@@ -184,6 +184,15 @@ TEST_CASE("fields and records that a later version adds are skipped") {
   CHECK(played.snapshots[0].start == 7);
 }
 
+TEST_CASE("an enumerator from a later version reads as one that says nothing") {
+  auto snapshot = example<Snapshot>();
+  snapshot.processes[0].calls[0].call = static_cast<Call>(200);
+  snapshot.processes[0].task_samples[0].activity = Activity::count;
+  const ProcessSlice read = play_payload(store::pack(snapshot)).snapshots.at(0).processes[0];
+  CHECK(read.calls[0].call == Call::other);
+  CHECK(read.task_samples[0].activity == Activity::unknown);
+}
+
 TEST_CASE("values that analysis could not trust are refused") {
   const auto error_after = [](const std::function<void(Snapshot&, ProcessSlice&)>& spoil) {
     auto snapshot = example<Snapshot>();
@@ -194,8 +203,8 @@ TEST_CASE("values that analysis could not trust are refused") {
     CHECK(contains(error_after([&](auto& all, auto&) { all.seconds = bad; }), "\"seconds\""));
     CHECK(contains(error_after([&](auto&, auto& one) { one.threads[1].wait->age = bad; }), "age"));
   }
-  CHECK(
-      contains(error_after([](auto&, auto& one) { one.calls[0].op = FutexOp::count; }), "\"op\""));
+  CHECK(contains(error_after([](auto&, auto& one) { one.task_samples[0].stack = 3; }), "a stack"));
+  CHECK(contains(error_after([](auto&, auto& one) { one.looks = 0; }), "a look"));
   CHECK(contains(error_after([](auto&, auto& one) { one.samples[1].stack = 3; }), "a stack"));
   CHECK(contains(error_after([](auto&, auto& one) { one.object_stacks[0].stack = 3; }), "a stack"));
   CHECK(contains(error_after([](auto&, auto& one) { one.threads[0].wait->stack = 3; }), "a stack"));

@@ -86,7 +86,6 @@ TEST_CASE("memory without a symbol is named by its region") {
   CHECK_FALSE(image.shared_location(subject["heap"]));
   CHECK(image.in_file(subject["compare"]));
   CHECK_FALSE(image.in_file(subject["generated"]));
-  CHECK(image.runtimes().empty());
 
   bool vdso_named = false;
   for (Address offset = 0; offset < 8192 && !vdso_named; offset += 4) {
