@@ -33,3 +33,6 @@ $(eval $(call suite,tests/terminal,terminal,$(SUPPORT) $(call modules,base)))
 # Other makefiles add to these two lists.
 UNPRIVILEGED_SUITES := $(addprefix $(BUILD)/tests/,$(addprefix unit-,$(call folders_in,tests/unit)) replay)
 LIVE_SUITES := $(addprefix $(BUILD)/tests/,$(addprefix live-,$(call folders_in,tests/live)) terminal)
+
+$(BUILD)/tests/scrub_recording: $(BUILD)/obj/tests/tools/scrub_recording.o $(call modules,store)
+	$(call link,$(LIBS))
