@@ -12,7 +12,10 @@ USES_analysis := base model runtime
 USES_store := base model
 USES_view := base model
 USES_tui := base model view
-USES_cli := base model decode target probe runtime capture analysis store view tui
+USES_system := base model view
+USES_trace := base model decode target probe runtime capture analysis store view tui system
+USES_calibrate := $(USES_trace) trace
+USES_cli := $(USES_calibrate) calibrate
 MODULES := $(USES_cli) cli
 
 # $(call modules,NAMES): the objects of these modules and of those they use.

@@ -17,18 +17,23 @@ constexpr double kShortestRefresh = 0.1;
 
 using Words = Grammar::Words;
 
-void add_report_options(Grammar& grammar, ReportOptions& options) {
-  grammar.flag("--json", "the same as --format json", [&] { options.format = Format::json; });
-  grammar.option("--format", "FORMAT", "text, json, folded or prometheus",
-                 [&](const auto& word) { options.format = parse_format(word); });
+void add_output_options(Grammar& grammar, ReportOptions& options, FormatsOf kind) {
+  grammar.flag("--json", "the same as --format json",
+               [&options, kind] { options.format = parse_format("json", kind); });
+  grammar.option("--format", "FORMAT", one_of(format_names(kind)).c_str(),
+                 [&options, kind](const auto& word) { options.format = parse_format(word, kind); });
   grammar.path("-o,--output", "FILE", "write the report here (-: standard output)", options.output);
+}
+
+void add_report_options(Grammar& grammar, ReportOptions& options) {
+  add_output_options(grammar, options, FormatsOf::report);
   grammar.option("--max-level", "N", "exit with status 3 above this level",
                  [&](const auto& word) { options.max_level = parse_level(word); });
 }
 
 // --format is applied after --json, so they conflict if the result is not JSON.
 void check_report_options(const Grammar& grammar, const ReportOptions& options) {
-  if (options.format != Format::json) grammar.exclude("--json", "--format");
+  if (options.format->name != std::string_view("json")) grammar.exclude("--json", "--format");
 }
 
 void add_trace_options(Grammar& grammar, TraceOptions& options) {
@@ -112,24 +117,26 @@ Command parse_report(Grammar& grammar, const Words& words) {
 
 Command parse_diff(Grammar& grammar, const Words& words) {
   DiffCommand command;
-  grammar.flag("--json", "print one JSON object", command.json);
+  add_output_options(grammar, command.report, FormatsOf::diff);
   const Words operands = grammar.parse(words, 2, 2, "two recordings");
   command.before = parse_path(operands[0]);
   command.after = parse_path(operands[1]);
+  check_report_options(grammar, command.report);
   return command;
 }
 
 Command parse_calibrate(Grammar& grammar, const Words& words) {
   CalibrateCommand command;
-  grammar.flag("--all", "run every family, not only the counters", command.all);
+  calibration::Options& options = command.options;
+  grammar.flag("--all", "run every family, not only the counters", options.all);
   grammar.list("--only", "TEXT", "run only the cases with this in their names",
-               [&](const auto& word) { command.only.push_back(word); });
+               [&](const auto& word) { options.only.push_back(word); });
   grammar.option(
       "-d,--duration", "SECONDS", "how long to trace each case (default 0.7)",
-      [&](const auto& word) { command.seconds = parse_duration(word, kShortestRefresh); });
-  grammar.flag("--no-save", "leave the profile as it is", [&] { command.save = false; });
+      [&](const auto& word) { options.seconds = parse_duration(word, kShortestRefresh); });
+  grammar.flag("--no-save", "leave the profile as it is", [&] { options.save = false; });
   grammar.flag("--json", "print one JSON object", command.json);
-  grammar.flag("-v,--verbose", "show libbpf's and the verifier's messages", command.verbose);
+  grammar.flag("-v,--verbose", "show libbpf's and the verifier's messages", options.verbose);
   grammar.parse(words);
   grammar.exclude("--all", "--only");
   return command;

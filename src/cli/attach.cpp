@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "conclevel/base/clock.h"
+#include "conclevel/system/console.h"
+#include "conclevel/system/signals.h"
+#include "conclevel/trace/trace.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
-#include "src/cli/delivery.h"
-#include "src/cli/signals.h"
-#include "src/cli/tracing.h"
+#include "src/cli/report_output.h"
 
 namespace conclevel {
 namespace {
@@ -36,12 +36,12 @@ int execute(const AttachCommand& command) {
   options.children = command.children;
 
   Recorder recorder(command.trace);
-  recorder.keep_apart_from(command.report.output);
-  Delivery delivery(command.report, STDOUT_FILENO);
+  recorder.refuse_same_file(command.report.output);
+  ReportOutput output(command.report, STDOUT_FILENO);
 
   catch_stop_signals();
   Capture capture(options);
-  const int status = delivery.deliver(trace_with_progress(command, capture, recorder));
+  const int status = output.write(trace_with_progress(command, capture, recorder));
   return report_recording_failure(recorder) ? kExitFailed : status;
 }
 

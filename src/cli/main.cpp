@@ -2,9 +2,9 @@
 #include <new>
 
 #include "conclevel/base/error.h"
+#include "conclevel/system/console.h"
+#include "conclevel/system/signals.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
-#include "src/cli/signals.h"
 
 namespace conclevel {
 

@@ -5,28 +5,19 @@
 #include <variant>
 #include <vector>
 
+#include "conclevel/calibrate/options.h"
 #include "conclevel/model/basics.h"
+#include "conclevel/trace/options.h"
+#include "src/cli/formats.h"
 
 // What a command line asks for, checked and converted.
 namespace conclevel {
 
-enum class Format { text, json, folded, prometheus };
-
-// How a report is delivered: attach, run and report.
+// How a report is delivered: attach, run, report and diff.
 struct ReportOptions {
-  Format format = Format::text;
+  const Format* format = formats().data();
   std::string output;  // empty for the command's usual stream
   std::optional<int> max_level;
-};
-
-// How a trace is taken: attach, run and top.
-struct TraceOptions {
-  std::string record;
-  bool force = false;
-  bool exact = false;
-  double overhead = 0.02;
-  bool debuginfod = false;
-  bool verbose = false;
 };
 
 struct AttachCommand {
@@ -68,16 +59,12 @@ struct ReportCommand {
 struct DiffCommand {
   std::string before;
   std::string after;
-  bool json = false;
+  ReportOptions report;
 };
 
 struct CalibrateCommand {
-  std::vector<std::string> only;  // parts of "NAME:CASE"
-  bool all = false;
+  calibration::Options options;
   bool json = false;
-  bool save = true;
-  double seconds = 0.7;
-  bool verbose = false;
 };
 
 struct DoctorCommand {

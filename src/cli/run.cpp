@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "conclevel/system/console.h"
+#include "conclevel/system/signals.h"
+#include "conclevel/system/subprocess.h"
+#include "conclevel/trace/trace.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
-#include "src/cli/delivery.h"
-#include "src/cli/signals.h"
-#include "src/cli/subprocess.h"
-#include "src/cli/tracing.h"
+#include "src/cli/report_output.h"
 
 namespace conclevel {
 namespace {
@@ -29,13 +29,13 @@ Report trace_command(const RunCommand& command, Subprocess& child, Recorder& rec
 
 int execute(const RunCommand& command) {
   Recorder recorder(command.trace);
-  recorder.keep_apart_from(command.report.output);
-  Delivery delivery(command.report, STDERR_FILENO);
+  recorder.refuse_same_file(command.report.output);
+  ReportOutput output(command.report, STDERR_FILENO);
 
   // Forked before any handler is installed or limit raised, so it inherits what we were given.
   Subprocess child(command.argv, {.as_root = command.as_root});
   const SignalRelay relay(child.pid());
-  int status = delivery.deliver(trace_command(command, child, recorder));
+  int status = output.write(trace_command(command, child, recorder));
   if (report_recording_failure(recorder)) status = kExitFailed;
 
   const int command_status = child.wait();

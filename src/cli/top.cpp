@@ -5,14 +5,14 @@
 #include <set>
 
 #include "conclevel/base/units.h"
+#include "conclevel/system/console.h"
+#include "conclevel/system/signals.h"
+#include "conclevel/trace/feeds.h"
+#include "conclevel/trace/trace.h"
 #include "conclevel/view/batch.h"
 #include "conclevel/view/json.h"
 #include "conclevel/view/prometheus.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
-#include "src/cli/feeds.h"
-#include "src/cli/signals.h"
-#include "src/cli/tracing.h"
 
 namespace conclevel {
 namespace {
@@ -121,7 +121,7 @@ int top_live(const TopCommand& command) {
 
   catch_stop_signals();  // before there is a file to leave half made
   Recorder recorder(command.trace, command.when_level);
-  recorder.keep_apart_from(command.prometheus);
+  recorder.refuse_same_file(command.prometheus);
   const int status = in_batch_mode(command) ? top_in_batches(command, options, recorder)
                                             : top_on_screen(command, options, recorder);
   if (command.when_level && recorder.failure().empty()) {

@@ -42,6 +42,10 @@ bool within(const std::optional<double>& value, double least, double most) {
   return value && *value >= least && *value <= most;
 }
 
+bool offers(const Format& format, FormatsOf kind) {
+  return kind == FormatsOf::report || format.diff != nullptr;
+}
+
 }  // namespace
 
 Pid parse_pid(const std::string& word) {
@@ -78,13 +82,29 @@ double parse_overhead(const std::string& word) {
       fmt::format("'{}' is not an overhead budget; give a percentage from 0.1 to 100", word));
 }
 
-Format parse_format(const std::string& word) {
-  if (word == "text") return Format::text;
-  if (word == "json") return Format::json;
-  if (word == "folded") return Format::folded;
-  if (word == "prometheus") return Format::prometheus;
-  throw UsageError(
-      fmt::format("'{}' is not a format; give text, json, folded or prometheus", word));
+std::string one_of(const std::vector<std::string>& names) {
+  std::string text;
+  for (size_t i = 0; i < names.size(); ++i) {
+    text += (i == 0 ? "" : i + 1 < names.size() ? ", " : " or ") + names[i];
+  }
+  return text;
+}
+
+std::vector<std::string> format_names(FormatsOf kind) {
+  std::vector<std::string> names;
+  for (const Format& format : formats()) {
+    if (offers(format, kind)) names.emplace_back(format.name);
+  }
+  return names;
+}
+
+const Format* parse_format(const std::string& word, FormatsOf kind) {
+  for (const Format& format : formats()) {
+    if (word == format.name && offers(format, kind)) return &format;
+  }
+  throw UsageError(fmt::format("'{}' is not a format{}; give {}", word,
+                               kind == FormatsOf::diff ? " of diff" : "",
+                               one_of(format_names(kind))));
 }
 
 std::string parse_path(const std::string& word) {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "conclevel/capture/capture.h"
+#include "conclevel/model/report.h"
+#include "conclevel/trace/options.h"
+#include "conclevel/trace/recorder.h"
+
+// What the commands that trace have in common.
+namespace conclevel {
+
+// With the user's profile, and nothing to trace yet.
+CaptureOptions capture_options(const TraceOptions& options);
+// Adds the process that a user's number means. Throws Error if it cannot be traced.
+void add_target(CaptureOptions& options, Pid id);
+
+struct TraceLimits {
+  double seconds = 0;
+  Capture::Interrupt stop;
+  std::function<void()> before_suspend;  // may be empty
+};
+
+// Traces until a limit is reached or nothing is left to trace, and closes the recording.
+Report trace_to_report(Capture& capture, Recorder& recorder, const TraceLimits& limits);
+
+// Says so and returns true if the recording ended early.
+bool report_recording_failure(const Recorder& recorder);
+
+}  // namespace conclevel
