@@ -21,6 +21,8 @@ class Case:
     why: str
     healthy: bool = False
     fixes: list[str] = field(default_factory=list)
+    predicts: list[str] = field(default_factory=list)
+    software: str = ""
     quick: bool = False
 
     # What the report must show besides the outcome.
@@ -28,6 +30,14 @@ class Case:
     contains: list[str] = field(default_factory=list)
     phases: list[str] = field(default_factory=list)
     time: list[str] = field(default_factory=list)
+    says: list[str] = field(default_factory=list)
+    never: list[str] = field(default_factory=list)
+    unsure: bool = False
+    steady: bool = False
+
+    # Scored apart from the verdict.
+    line: str = ""
+    bottleneck: list[str] = field(default_factory=list)
 
     # How it is run.
     flags: list[str] = field(default_factory=list)
