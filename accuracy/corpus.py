@@ -47,6 +47,7 @@ class Case:
     rival: str = ""
     quota: float | None = None
     cgroup: bool = False
+    namespaces: bool = False
     grace: float = 10
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from accuracy import corpus, evidence, scoring
@@ -97,6 +98,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--quick", action="store_true", help="only the few cases that CI runs")
     add("--keep", type=Path, metavar="DIR", help="save each run's recording and report")
     add("--rejudge", type=Path, metavar="DIR", help="score kept recordings; trace nothing")
+    add("--python", metavar="PATH", help="the interpreter of the Python cases")
+    add("--namespaces", action="store_true", help="start each in new PID and mount namespaces")
     options = parser.parse_args()
     if options.runs < 1 or not options.seconds > 0:
         parser.error("--runs and --seconds must be positive")
@@ -114,7 +117,9 @@ def select(options: argparse.Namespace) -> list[Case]:
     ]
     if not chosen:
         raise RunError("no case matches; `list` shows the corpus")
-    return chosen
+    if options.python:
+        chosen = [replace(c, command=c.command.replace("{python}", options.python)) for c in chosen]
+    return [replace(case, namespaces=case.namespaces or options.namespaces) for case in chosen]
 
 
 def score(cases: list[Case], options: argparse.Namespace) -> bool:

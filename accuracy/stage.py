@@ -35,6 +35,13 @@ def expand(command: str, build: Path, seconds: float) -> list[str]:
     return [word.format(**values) for word in shlex.split(command)]
 
 
+def in_namespaces(command: str) -> str:
+    """As in a container, the programs have a path that means nothing outside."""
+    enter = "unshare --pid --mount --mount-proc --kill-child"
+    move = """sh -c 'mount --bind "$0" /mnt && exec "$@"' {built}"""
+    return f"{enter} {move} {command.replace('{built}', '/mnt')}"
+
+
 def cgroup_mount(for_quota: bool) -> Path:
     """The hierarchy with the cpu controller, or else the unified one."""
     for line in Path("/proc/self/mounts").read_text().splitlines():
@@ -80,8 +87,10 @@ def staged(case: Case, build: Path, seconds: float) -> Iterator[Running]:
         group = stack.enter_context(own_cgroup(case.quota)) if in_group else None
         if case.rival:
             start(case.rival).wait_ready()
-        program = start(case.command)
+        program = start(in_namespaces(case.command) if case.namespaces else case.command)
         pid = program.wait_ready()
+        if case.namespaces:
+            pid = family(program.pid)[1]
         if group:
             for member in family(pid):
                 with contextlib.suppress(ProcessLookupError):
