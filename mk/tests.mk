@@ -27,7 +27,7 @@ $(foreach m,$(call folders_in,tests/unit),\
   $(eval $(call suite,tests/unit/$(m),unit-$(m),$(SUPPORT) $(call modules,$(m) base))))
 $(foreach a,$(call folders_in,tests/live),\
   $(eval $(call suite,tests/live/$(a),live-$(a),$(SUPPORT) $(call objects,tests/live) $(call modules,base))))
-$(eval $(call suite,tests/replay,replay,$(SUPPORT) $(call modules,analysis store view)))
+$(eval $(call suite,tests/replay,replay,$(SUPPORT) $(call modules,analysis store view export)))
 $(eval $(call suite,tests/terminal,terminal,$(SUPPORT) $(call modules,base)))
 
 # Other makefiles add to these two lists.

@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "conclevel/base/units.h"
+#include "conclevel/export/json.h"
 #include "conclevel/view/charts.h"
 #include "conclevel/view/escape.h"
-#include "conclevel/view/json.h"
 
 namespace conclevel::calibration {
 namespace {

@@ -6,12 +6,12 @@
 
 #include "conclevel/base/error.h"
 #include "conclevel/capture/capture.h"
+#include "conclevel/export/json.h"
 #include "conclevel/probe/requirements.h"
 #include "conclevel/system/console.h"
 #include "conclevel/system/subprocess.h"
 #include "conclevel/trace/user_profile.h"
 #include "conclevel/view/escape.h"
-#include "conclevel/view/json.h"
 #include "conclevel/view/line.h"
 #include "src/cli/commands.h"
 

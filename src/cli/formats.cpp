@@ -1,10 +1,10 @@
 // The table of formats. Parsing, --help, the man page and the completions all follow it.
 #include "src/cli/formats.h"
 
+#include "conclevel/export/folded.h"
+#include "conclevel/export/json.h"
+#include "conclevel/export/prometheus.h"
 #include "conclevel/view/diff.h"
-#include "conclevel/view/folded.h"
-#include "conclevel/view/json.h"
-#include "conclevel/view/prometheus.h"
 #include "conclevel/view/text.h"
 
 namespace conclevel {

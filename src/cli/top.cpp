@@ -5,13 +5,13 @@
 #include <set>
 
 #include "conclevel/base/units.h"
+#include "conclevel/export/json.h"
+#include "conclevel/export/prometheus.h"
 #include "conclevel/system/console.h"
 #include "conclevel/system/signals.h"
 #include "conclevel/trace/feeds.h"
 #include "conclevel/trace/trace.h"
 #include "conclevel/view/batch.h"
-#include "conclevel/view/json.h"
-#include "conclevel/view/prometheus.h"
 #include "src/cli/commands.h"
 
 namespace conclevel {

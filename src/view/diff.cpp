@@ -1,13 +1,12 @@
-// The text of a diff. Its JSON is in json.cpp.
 #include "conclevel/view/diff.h"
 
 #include <fmt/core.h>
 
 #include "conclevel/base/units.h"
+#include "conclevel/view/matching.h"
 #include "conclevel/view/sections.h"
 #include "conclevel/view/text.h"
 #include "conclevel/view/words.h"
-#include "src/view/matching.h"
 
 namespace conclevel {
 namespace view {

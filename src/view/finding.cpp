@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "conclevel/base/units.h"
+#include "conclevel/view/call_path.h"
 #include "conclevel/view/sections.h"
 #include "conclevel/view/words.h"
 
@@ -26,9 +27,10 @@ class Facts {
     if (entries.size() > limit) add("", fmt::format("and {} more", entries.size() - limit), kDim);
   }
 
-  void add_sites(std::string_view label, const std::vector<Frame>& sites) {
+  void add_sites(std::string_view label, const std::vector<Frame>& sites,
+                 const std::vector<WeightedStack>& stacks) {
     for (size_t i = 0; i < std::min(sites.size(), limit_); ++i) {
-      add(i == 0 ? label : "", brief(sites[i]), i == 0 ? kBold : Ink{});
+      add(i == 0 ? label : "", site_words(sites[i], stacks), i == 0 ? kBold : Ink{});
     }
   }
 
@@ -61,6 +63,23 @@ std::string object_words(const Finding& finding) {
     parts.push_back(fmt::format("~{} ops/s", human_count(*finding.operations_per_second)));
   }
   return join(parts, ", ");
+}
+
+// Empty if it would only repeat the first site.
+std::string path_words(const Finding& finding) {
+  if (finding.stacks.empty()) return "";
+  const Frame* site = finding.sites.empty() ? nullptr : &finding.sites.front();
+  const Stack* stack = site != nullptr ? stack_with(*site, finding.stacks) : nullptr;
+  const std::string path =
+      call_path(stack != nullptr ? *stack : finding.stacks.front().frames, site);
+  return site != nullptr && site_words(*site, finding.stacks) == path ? "" : path;
+}
+
+std::string held_words(const Finding& finding) {
+  return join(
+      {finding.busy_share ? human_share(*finding.busy_share) + " of the time" : "",
+       finding.hold_seconds ? "about " + human_duration(*finding.hold_seconds) + " each time" : ""},
+      ", ");
 }
 
 std::string wait_words(const WaitStats& waits) {
@@ -113,11 +132,15 @@ Lines finding_heading(const Finding& finding, const Line& lead, const Style& sty
 
 Lines finding_facts(const Finding& finding, size_t limit, const Style& style) {
   Facts facts(limit, style);
-  if (finding.cycle.empty())
-    facts.add_sites(finding.waits ? "waiting in" : "paid in", finding.sites);
+  if (finding.cycle.empty()) {
+    facts.add_sites(finding.waits ? "waiting in" : "paid in", finding.sites, finding.stacks);
+    facts.add("call path", path_words(finding));
+  }
   facts.add_list("cycle", cycle_words(finding.cycle), 4 * limit);
-  facts.add_sites("handed over in", finding.holder_sites);
-  facts.add_sites("holder sleeps", finding.blocking_sites);
+  facts.add_sites("handed over in", finding.holder_sites, finding.holder_stacks);
+  facts.add_sites("holder sleeps", finding.blocking_sites, finding.holder_stacks);
+  facts.add_sites("holder runs", finding.work_sites, finding.work_stacks);
+  facts.add("held", held_words(finding));
   // A lock that all its users take in turn has no holder worth naming.
   if (finding.cycle.empty() &&
       (finding.holders.size() == 1 || finding.holders.size() != finding.threads.size())) {

@@ -1,4 +1,4 @@
-#include "src/view/matching.h"
+#include "conclevel/view/matching.h"
 
 #include <algorithm>
 #include <cmath>

@@ -73,6 +73,11 @@ Line verdict_title(const Report& report, const Style& style) {
   return title.add(report.summary.empty() ? "" : ": ");
 }
 
+Lines bottleneck_lines(const Report& report, const Style& style) {
+  if (!report.bottleneck || report.bottleneck->summary.empty()) return {};
+  return wrap(style, Line(style), shorten_names(report.bottleneck->summary));
+}
+
 Line impact_line(const Report& report, const Style& style) {
   Line line(style);
   if (report.impact) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "conclevel/base/units.h"
+#include "conclevel/view/call_path.h"
 #include "conclevel/view/charts.h"
 #include "conclevel/view/escape.h"
 #include "conclevel/view/sections.h"
@@ -20,6 +21,7 @@ constexpr size_t kFindingsShown = 5;
 constexpr size_t kFindingsInFull = 3;
 constexpr double kShareForFull = 0.05;
 constexpr size_t kSitesShown = 2;
+constexpr size_t kWaitsShown = 5;
 constexpr size_t kThreadsShown = 4;
 
 Lines findings_section(const Report& report, const Style& style) {
@@ -36,7 +38,8 @@ Lines findings_section(const Report& report, const Style& style) {
       const Style narrower{style.width - 1, style.colour, style.unicode};
       append(lines, indented(finding_facts(finding, kSitesShown, narrower), 1, style));
     } else if (!finding.sites.empty()) {
-      append(lines, wrap(style, Line(style, "   in ", kDim), brief(finding.sites.front())));
+      append(lines, wrap(style, Line(style, "   in ", kDim),
+                         site_words(finding.sites.front(), finding.stacks)));
     }
   }
   if (report.findings.size() > shown) {
@@ -76,6 +79,9 @@ Lines provenance(const Report& report, const Style& style) {
       fmt::format("Traced {} (pid {}{}) for {}", report.comm, report.pid,
                   report.pids.size() > 1 ? fmt::format(" and {} more", report.pids.size() - 1) : "",
                   human_duration(report.seconds));
+  if (const std::string service = service_words(report.service); !service.empty()) {
+    text += " in " + service;
+  }
   text += fmt::format(", using {:.1f}% of all CPU time.", 100 * report.overhead.share);
   const std::string costs =
       report.calibrated.empty()
@@ -88,6 +94,7 @@ Lines provenance(const Report& report, const Style& style) {
 
 Lines report_lines(const Report& report, const Style& style) {
   Lines lines = headline(verdict_title(report, style), report.summary, style);
+  append(lines, bottleneck_lines(report, style));
   lines.push_back(impact_line(report, style));
   if (report.longest_stall) {
     append(lines, wrap(style, Line(style, "Longest stall: "), stall_words(*report.longest_stall)));
@@ -96,6 +103,7 @@ Lines report_lines(const Report& report, const Style& style) {
               report.impact ? "Where thread time went (shares are of active time)"
                             : "Where thread time went",
               time_chart(report, style), style);
+  add_section(lines, kWaitingHeading, waiting_section(report, kWaitsShown, style), style);
   Lines evidence = bullets(report.evidence, style);
   append(evidence, events_section(report, style));
   add_section(lines, "Evidence", evidence, style);

@@ -71,6 +71,11 @@ std::string label_of(Use use) {
   }
 }
 
+std::string label_of(Role role) {
+  if (role == Role::work) return "idle";
+  return role == Role::io ? "I/O" : std::string(name_of(role));
+}
+
 Hue hue_of(Use use) {
   if (use <= Use::level5) return level_hue(level_of_use(use));
   if (use == Use::work) return Hue::level0;
@@ -105,6 +110,19 @@ std::string title_of(const Finding& finding) {
     return fmt::format("{} ({})", pattern, finding.object.name);
   }
   return fmt::format("{} on {}", pattern, finding.object.name);
+}
+
+std::string mean_words(double waiters) {
+  if (waiters >= 99.95) return human_count(waiters);
+  return fmt::format("{:.{}f}", waiters, waiters < 0.095 ? 2 : 1);
+}
+
+std::string short_id(const std::string& container) {
+  return container.substr(0, 12);
+}
+
+std::string service_words(const Service& service) {
+  return service.container.empty() ? service.unit : "container " + short_id(service.container);
 }
 
 std::string shorten_names(std::string_view text) {

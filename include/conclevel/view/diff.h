@@ -9,6 +9,5 @@
 namespace conclevel {
 
 std::string diff_text(const Report& before, const Report& after, const Style& style);
-std::string diff_json(const Report& before, const Report& after);
 
 }  // namespace conclevel

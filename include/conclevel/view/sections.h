@@ -14,9 +14,14 @@ Lines headline(const Line& lead, const std::string& text, const Style& style);
 Lines bullets(const std::vector<std::string>& sentences, const Style& style);
 Lines indented(const Lines& lines, int by, const Style& style);
 
+constexpr std::string_view kWaitingHeading = "Where threads wait (mean number waiting)";
+
 Line verdict_title(const Report& report, const Style& style);  // what the summary follows
+Lines bottleneck_lines(const Report& report, const Style& style);
 Line impact_line(const Report& report, const Style& style);
 std::string stall_words(const Stall& stall);
+// Up to `limit` groups of waits, and then a few of the idle ones.
+Lines waiting_section(const Report& report, size_t limit, const Style& style);
 // Forks, exits, execs and renames.
 Lines events_section(const Report& report, const Style& style);
 Lines phases_section(const Report& report, const Style& style);

@@ -9,7 +9,8 @@
 // What the views call things. Nothing here is escaped yet.
 namespace conclevel::view {
 
-std::string label_of(Use use);  // "L4 context switch", "user code"
+std::string label_of(Use use);    // "L4 context switch", "user code"
+std::string label_of(Role role);  // "lock", "I/O", "idle"
 Hue hue_of(Use use);
 Hue hue_of(State state, std::optional<int> level);
 bool is_active(Use use);  // counts as active time
@@ -17,7 +18,10 @@ double per_second(double amount, double seconds);
 
 std::string state_title(State state, std::optional<int> level);  // "Level 4 (context switch)"
 std::string title_of(const Finding& finding);                    // "lock convoy on queue_lock"
-std::string rfc3339(double unix_time);                           // in UTC
+std::string mean_words(double waiters);                          // "0.04", "3.2", "140"
+std::string short_id(const std::string& container);              // as container tools print it
+std::string service_words(const Service& service);  // "nginx.service", "container 3f2a9c1d07be"
+std::string rfc3339(double unix_time);              // in UTC
 std::string local_time(double unix_time, const char* format);
 // Cuts each qualified name to its last two parts: "Queue::push" for "shop::detail::Queue::push".
 std::string shorten_names(std::string_view text);

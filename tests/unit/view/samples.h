@@ -100,6 +100,44 @@ inline Report convoy_report(Pid pid = 100, const std::string& comm = "shop") {
   return report;
 }
 
+// A convoy with all that the analysis of waits adds.
+inline Report limited_report(Pid pid = 100, const std::string& comm = "shop") {
+  Report report = convoy_report(pid, comm);
+  Finding& lock = report.findings[0];
+  const Frame copy{"memcpy", "", 0, "libc.so.6", 0x150000, true};
+  lock.work_sites = {site_at("price_basket", 61), copy};
+  lock.work_stacks = {{{site_at("price_basket", 61), site_at("serve", 30)}, 0.75},
+                      {{copy, site_at("log_order", 70), site_at("serve", 30)}, 0.25}};
+  lock.busy_share = 0.99;
+  lock.hold_seconds = 3.2e-3;
+  lock.speedup = Speedup{3.6, 3.1, 4};
+  report.bottleneck = Bottleneck{Limit::lock, "Limited by queue_lock.", 0,
+                                 {101, 102},  lock.work_sites,          lock.speedup,
+                                 Limit::cpu};
+  const Frame wait = lock.stacks[0].frames[0];
+  const Frame read{"read", "", 0, "libc.so.6", 0xf8000, true};
+  report.waiting = {{Role::work, 50, 150, site_at("next_job", 20), {wait, site_at("next_job", 20)}},
+                    {Role::lock, 1.42, 4.26, lock.sites[0], lock.stacks[0].frames, lock.object,
+                     "it has an owner", 0, 144000},
+                    {Role::io,
+                     0.5,
+                     1.5,
+                     site_at("ask_bank", 55),
+                     {read, site_at("ask_bank", 55)},
+                     {},
+                     "",
+                     {},
+                     300}};
+  using Kind = WaitGraph::Kind;
+  report.graph = {{{Kind::tasks, "worker", {101, 102}, 2, 0.5},
+                   {Kind::lock, "queue_lock", {}, 0, 0.99, true},
+                   {Kind::outside, "sockets"}},
+                  {{0, 1, 1.42}, {1, 0, 1.42}, {0, 2, 0.5}}};
+  report.timeline = {{1, 3}, {{"worker", {report.threads[0].time, report.time}}}};
+  report.service = {"shop.service", ""};
+  return report;
+}
+
 inline Report deadlock_report(Pid pid = 300, const std::string& comm = "bank") {
   Report report = idle_report(pid, comm);
   report.state = State::deadlock;
@@ -117,7 +155,7 @@ inline Report deadlock_report(Pid pid = 300, const std::string& comm = "bank") {
 
 // Every part is present, and every string in it is `name`.
 inline Report full_report(const std::string& name) {
-  Report report = convoy_report(100, name);
+  Report report = limited_report(100, name);
   const Frame frame{name, name, 7, name};
   const Object object{name, 0x40, name};
   report.host = report.summary = report.version = report.calibrated = name;
@@ -127,12 +165,17 @@ inline Report full_report(const std::string& name) {
   report.phases = {{0, 1, State::idle}, {1, 2, State::classified, 4, 0.8, name}};
   report.counters = HardwareCounters{4000, 2000, 1000, 10};
   report.lost.records = 12;
+  report.service = {name, name};
+  report.bottleneck = Bottleneck{Limit::lock, name, 0, {101}, {frame}, Speedup{2, 1.5, 3}};
+  report.waiting = {{Role::unknown, 1, 3, frame, {frame}, object, name}};
+  for (WaitGraph::Node& node : report.graph.nodes) node.name = name;
+  report.timeline.rows[0].name = name;
   for (Finding& finding : report.findings) {
     finding.object = object;
-    finding.sites = finding.holder_sites = finding.blocking_sites = {frame};
+    finding.sites = finding.holder_sites = finding.blocking_sites = finding.work_sites = {frame};
     finding.evidence = {name};
     finding.advice = name;
-    finding.stacks = finding.holder_stacks = {{{frame}, 1}};
+    finding.stacks = finding.holder_stacks = finding.work_stacks = {{{frame}, 1}};
     finding.line_map = {{0, 8, name, 101, true, frame, 1}};
     finding.cycle = {{101, name, object, 102, frame}};
   }

@@ -1,4 +1,4 @@
-#include "conclevel/view/folded.h"
+#include "conclevel/export/folded.h"
 
 #include <fmt/core.h>
 

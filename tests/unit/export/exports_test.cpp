@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
+#include "conclevel/export/folded.h"
+#include "conclevel/export/json.h"
+#include "conclevel/export/prometheus.h"
 #include "conclevel/view/diff.h"
 #include "conclevel/view/escape.h"
-#include "conclevel/view/folded.h"
-#include "conclevel/view/json.h"
-#include "conclevel/view/prometheus.h"
 #include "tests/support/catch.h"
 #include "tests/support/child.h"
 #include "tests/support/files.h"
@@ -55,6 +55,28 @@ TEST_CASE("JSON follows the contract") {
         json{{"from_seconds", 2e-6}, {"to_seconds", 4e-6}, {"count", 900}});
 }
 
+TEST_CASE("JSON has the waits, the graph and the bottleneck") {
+  const json report = json::parse(to_json(limited_report()));
+  const json speedup{{"expected", 3.6}, {"low", 3.1}, {"high", 4}};
+  CHECK(report["bottleneck"]["kind"] == "lock");
+  CHECK(report["bottleneck"]["finding"] == 0);
+  CHECK(report["bottleneck"]["speedup"] == speedup);
+  CHECK(report["bottleneck"]["next"] == "cpu");
+  CHECK(report["waiting"][0]["role"] == "work");
+  CHECK(report["waiting"][0].at("finding").is_null());
+  CHECK(report["waiting"][1]["waiters"] == 1.42);
+  CHECK(report["waiting"][1]["object"]["name"] == "queue_lock");
+  CHECK(report["waiting"][1]["frames"][1]["language"] == "native");
+  CHECK(report["graph"]["nodes"][1]["bottleneck"] == true);
+  CHECK(report["graph"]["edges"][2] == json{{"from", 0}, {"to", 2}, {"waiters", 0.5}});
+  CHECK(report["findings"][0]["work_sites"][0]["function"] == "price_basket");
+  CHECK(report["findings"][0]["hold_seconds"] == 0.0032);
+  CHECK(report["findings"][0]["speedup"] == speedup);
+  CHECK(report["unit"] == "shop.service");
+  CHECK(report.at("container").is_null());
+  CHECK(json::parse(to_json(idle_report(1, "init"))).at("bottleneck").is_null());
+}
+
 TEST_CASE("what was not measured is null, and a measured zero is zero") {
   const json idle = json::parse(to_json(idle_report(1, "init")));
   for (const char* key : {"level", "impact", "kernel_share", "counters", "calibrated"}) {
@@ -74,7 +96,7 @@ TEST_CASE("hostile names stay plain text after the JSON is decoded") {
 }
 
 TEST_CASE("the schema accepts each kind of report, and rejects wrong ones") {
-  const json good = json::parse(to_json(convoy_report()));
+  const json good = json::parse(to_json(limited_report()));
   std::string lines;
   for (const json& patch : {json{{"surprise", 1}}, json{{"level", 6}}, json{{"state", "idle"}}}) {
     json bad = good;

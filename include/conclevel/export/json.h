@@ -13,5 +13,6 @@ constexpr int kJsonSchema = 1;
 std::string to_json(const Report& report);
 // For `top -b --json`: each process's report on a line of its own.
 std::string to_json_lines(const Overview& overview);
+std::string diff_json(const Report& before, const Report& after);
 
 }  // namespace conclevel

@@ -1,4 +1,4 @@
-#include "conclevel/view/prometheus.h"
+#include "conclevel/export/prometheus.h"
 
 #include <fmt/core.h>
 

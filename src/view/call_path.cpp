@@ -1,0 +1,101 @@
+#include "conclevel/view/call_path.h"
+
+#include <algorithm>
+
+#include "conclevel/view/words.h"
+
+namespace conclevel::view {
+namespace {
+
+using Position = Stack::const_iterator;
+
+constexpr size_t kCallsShown = 2;
+
+bool is_named(const Frame& frame) {
+  return !frame.function.empty();
+}
+
+bool is_own_and_named(const Frame& frame) {
+  return !frame.library && is_named(frame);
+}
+
+// Sites of one line are merged, so their offsets may differ.
+Position position_of(const Frame& site, const Stack& stack) {
+  return std::ranges::find_if(stack, [&](const Frame& frame) {
+    return frame.function == site.function && frame.module == site.module &&
+           frame.line == site.line && (is_named(site) || frame.offset == site.offset);
+  });
+}
+
+// Names that C and C++ reserve for a library's insides say less than their callers' do.
+bool is_telling(const Frame& frame) {
+  const std::string& name = frame.function;
+  const bool reserved = name.starts_with("__") || name.find("::_") != std::string::npos;
+  return is_named(frame) && !(frame.library && frame.language == Language::native && reserved);
+}
+
+// The calls by which each library was entered, and the user's own, innermost first.
+std::vector<std::string> entry_calls(Position first, Position last) {
+  std::vector<const Frame*> entries;
+  for (; first != last; ++first) {
+    if (!is_named(*first)) continue;
+    const Frame* inner = entries.empty() ? nullptr : entries.back();
+    const bool same_library = inner != nullptr && inner->library && first->library &&
+                              inner->module == first->module && inner->language == first->language;
+    if (!same_library) {
+      entries.push_back(&*first);
+    } else if (is_telling(*first) || !is_telling(*inner)) {
+      entries.back() = &*first;
+    }
+  }
+  std::vector<std::string> names;
+  names.reserve(entries.size());
+  for (const Frame* entry : entries) names.push_back(shorten_names(entry->function));
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+// Where the path ends: the user's line, by name if there is one. The stack's end if there is none.
+Position path_end(const Stack& stack, const Frame* site) {
+  const auto at_site = site != nullptr ? position_of(*site, stack) : stack.end();
+  const auto from = at_site != stack.end() ? at_site : stack.begin();
+  if (const auto own = std::find_if(from, stack.end(), is_own_and_named); own != stack.end()) {
+    return own;
+  }
+  const auto own = std::find_if(from, stack.end(), [](const Frame& f) { return !f.library; });
+  return own != stack.end() ? own : at_site;
+}
+
+}  // namespace
+
+std::string call_path(const Stack& stack, const Frame* site) {
+  if (stack.empty()) return site != nullptr && is_known(*site) ? brief(*site) : "";
+  auto end = path_end(stack, site);
+  if (end == stack.end()) end = std::ranges::find_if(stack, is_telling);
+  if (end == stack.end()) end = stack.begin();
+  std::vector<std::string> calls = entry_calls(stack.begin(), end);
+  if (calls.size() > kCallsShown) calls.erase(calls.begin(), calls.end() - kCallsShown);
+  calls.push_back(brief(*end));
+  return join(calls, " <- ");
+}
+
+const Stack* stack_with(const Frame& site, const std::vector<WeightedStack>& stacks) {
+  for (const WeightedStack& stack : stacks) {
+    if (position_of(site, stack.frames) != stack.frames.end()) return &stack.frames;
+  }
+  return nullptr;
+}
+
+std::string site_words(const Frame& site, const std::vector<WeightedStack>& stacks) {
+  const Stack* stack = is_own_and_named(site) ? nullptr : stack_with(site, stacks);
+  if (stack == nullptr) return brief(site);
+  const auto outer = position_of(site, *stack) + 1;
+  auto caller = std::find_if(outer, stack->end(), is_own_and_named);
+  // The libraries below a stripped program's own code only start its threads.
+  if (caller == stack->end() && site.library && !is_named(site)) {
+    caller = std::find_if(outer, stack->end(), is_telling);
+  }
+  return caller == stack->end() ? brief(site) : brief(site) + ", under " + brief(*caller);
+}
+
+}  // namespace conclevel::view
