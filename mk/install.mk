@@ -2,10 +2,18 @@
 PREFIX ?= /usr/local
 DESTDIR ?=
 
+# The options in the manual page come from the program's own grammar.
+MANUAL := $(BUILD)/conclevel.1
+$(MANUAL): packaging/conclevel.1.in $(BUILD)/conclevel
+	$(call say,MAN,$@)
+	$(Q)$(BUILD)/conclevel --manual-options > $@.options
+	$(Q)sed -e '/@OPTIONS@/{r $@.options' -e 'd}' $< > $@
+$(BUILD)/tests/live-cli: | $(MANUAL)
+
 # SOURCE:DESTINATION, below the prefix. Nothing is setuid, and nothing gets capabilities.
 INSTALLED_PROGRAMS := $(BUILD)/conclevel:bin/conclevel $(BUILD)/conclevel-workload:bin/conclevel-workload
 INSTALLED_DATA := \
-  packaging/conclevel.1:share/man/man1/conclevel.1 \
+  $(MANUAL):share/man/man1/conclevel.1 \
   packaging/conclevel-workload.1:share/man/man1/conclevel-workload.1 \
   packaging/conclevel.bash:share/bash-completion/completions/conclevel \
   packaging/_conclevel:share/zsh/site-functions/_conclevel \
@@ -19,7 +27,7 @@ install_files = for pair in $(2); do \
   install -D -m $(1) "$${pair%:*}" "$(DESTDIR)$(PREFIX)/$${pair\#\#*:}" || exit; done
 
 .PHONY: install uninstall deb test-package test-release
-install: all
+install: all $(MANUAL)
 	$(call say,COPY,$(DESTDIR)$(PREFIX))
 	$(Q)$(call install_files,755,$(INSTALLED_PROGRAMS))
 	$(Q)$(call install_files,644,$(INSTALLED_DATA))

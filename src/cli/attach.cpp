@@ -4,6 +4,7 @@
 #include "conclevel/base/clock.h"
 #include "conclevel/system/console.h"
 #include "conclevel/system/signals.h"
+#include "conclevel/trace/choose.h"
 #include "conclevel/trace/trace.h"
 #include "src/cli/commands.h"
 #include "src/cli/report_output.h"
@@ -13,7 +14,7 @@ namespace {
 
 Report trace_with_progress(const AttachCommand& command, Capture& capture, Recorder& recorder) {
   const std::string subject =
-      command.pid ? fmt::format("process {}", capture.info().pid) : "the cgroup";
+      capture.info().pid != 0 ? fmt::format("process {}", capture.info().pid) : "the cgroup";
   const double began = monotonic_now();
   ProgressLine progress;
   const auto show_and_ask = [&] {
@@ -31,9 +32,7 @@ Report trace_with_progress(const AttachCommand& command, Capture& capture, Recor
 
 int execute(const AttachCommand& command) {
   CaptureOptions options = capture_options(command.trace);
-  if (command.pid) add_target(options, *command.pid);
-  options.cgroup = command.cgroup;
-  options.children = command.children;
+  add_targets(options, command.targets);
 
   Recorder recorder(command.trace);
   recorder.refuse_same_file(command.report.output);

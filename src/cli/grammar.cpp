@@ -41,33 +41,44 @@ struct Grammar::Parser : CLI::App {
 };
 
 Grammar::Grammar(const CommandHelp& help)
-    : name_(help.name), parser_(std::make_unique<Parser>(help.summary)) {
+    : syntax_{help}, parser_(std::make_unique<Parser>(help.summary)) {
   parser_->formatter(std::make_shared<HelpLayout>(help.usage));
   parser_->footer(help.examples);
   parser_->set_help_flag("-h,--help", "show this help");
+  describe("-h,--help", {}, "show this help");
   parser_->allow_extras();  // operands, and unknown options, which get a message of our own
 }
 
 Grammar::~Grammar() = default;
 
-void Grammar::flag(const char* names, const char* help, const std::function<void()>& set) {
+OptionSyntax& Grammar::describe(const char* names, const Value& value, const std::string& help) {
+  return syntax_.options.emplace_back(OptionSyntax{CLI::detail::split(names, ','), value, help});
+}
+
+OptionSyntax& Grammar::flag(const char* names, const char* help, const std::function<void()>& set) {
   parser_->add_flag_callback(names, set, help);
+  return describe(names, {}, help);
 }
 
-void Grammar::flag(const char* names, const char* help, bool& value) {
-  flag(names, help, [&value] { value = true; });
+OptionSyntax& Grammar::flag(const char* names, const char* help, bool& value) {
+  return flag(names, help, [&value] { value = true; });
 }
 
-void Grammar::option(const char* names, const char* type, const char* help, const TakeWord& take) {
+OptionSyntax& Grammar::option(const char* names, const Value& value, const std::string& help,
+                              const TakeWord& take) {
   const auto take_all = [take](const CLI::results_t& words) {
     std::for_each(words.begin(), words.end(), take);
     return true;
   };
-  parser_->add_option(names, CLI::callback_t(take_all), help)->type_name(type)->take_all();
+  parser_->add_option(names, CLI::callback_t(take_all), help)
+      ->type_name(value.placeholder)
+      ->take_all();
+  return describe(names, value, help);
 }
 
-void Grammar::list(const char* names, const char* type, const char* help, const TakeWord& take) {
-  option(names, type, help, [this, take](const std::string& items) {
+OptionSyntax& Grammar::list(const char* names, const Value& value, const char* help,
+                            const TakeWord& take) {
+  return option(names, value, help, [this, take](const std::string& items) {
     std::istringstream stream(items + ",");
     for (std::string item; std::getline(stream, item, ',');) {
       if (item.empty()) reject(fmt::format("the list '{}' has an empty item", items));
@@ -76,18 +87,20 @@ void Grammar::list(const char* names, const char* type, const char* help, const 
   });
 }
 
-void Grammar::path(const char* names, const char* type, const char* help, std::string& value) {
-  option(names, type, help, [this, &value](const std::string& word) {
+OptionSyntax& Grammar::path(const char* names, const Value& value, const char* help,
+                            std::string& path) {
+  return option(names, value, help, [this, &path](const std::string& word) {
     // CLI11 takes the next word whatever it is, and nobody wants a file named --json.
     if (looks_like_option(word)) {
       reject(fmt::format("'{0}' stands where a path should (write ./{0} if it is one)", word));
     }
-    value = parse_path(word);
+    path = parse_path(word);
   });
 }
 
-void Grammar::stop_at_operand() {
-  parser_->prefix_command();
+void Grammar::operands(const Value& value) {
+  syntax_.operand = value;
+  parser_->prefix_command(value.kind == Value::command);
 }
 
 Grammar::Words Grammar::operands_of(const Words& words) {
@@ -103,23 +116,24 @@ Grammar::Words Grammar::operands_of(const Words& words) {
   } catch (const CLI::ParseError& error) {
     reject(error.what());
   }
-  Words operands = parser_->remaining();
+  Words found = parser_->remaining();
   const bool verbatim = parser_->get_prefix_command();
-  for (const std::string& word : operands) {
-    if (looks_like_option(word)) reject(fmt::format("'{}' is not an option of {}", word, name_));
+  for (const std::string& word : found) {
+    if (looks_like_option(word))
+      reject(fmt::format("'{}' is not an option of {}", word, syntax_.help.name));
     if (verbatim) break;
   }
-  if (dashes == words.end()) return operands;
-  const bool dashes_are_theirs = verbatim && !operands.empty();
-  operands.insert(operands.end(), dashes + (dashes_are_theirs ? 0 : 1), words.end());
-  return operands;
+  if (dashes == words.end()) return found;
+  const bool dashes_are_theirs = verbatim && !found.empty();
+  found.insert(found.end(), dashes + (dashes_are_theirs ? 0 : 1), words.end());
+  return found;
 }
 
 Grammar::Words Grammar::parse(const Words& words, size_t least, size_t most, const char* missing) {
-  Words operands = operands_of(words);
-  if (operands.size() < least) reject(fmt::format("{} needs {}", name_, missing));
-  if (operands.size() > most) reject(fmt::format("'{}' is one word too many", operands[most]));
-  return operands;
+  Words found = operands_of(words);
+  if (found.size() < least) reject(fmt::format("{} needs {}", syntax_.help.name, missing));
+  if (found.size() > most) reject(fmt::format("'{}' is one word too many", found[most]));
+  return found;
 }
 
 void Grammar::exclude(const char* one, const char* other) const {
@@ -135,7 +149,7 @@ void Grammar::need(const char* one, const char* other) const {
 }
 
 void Grammar::reject(const std::string& cause) const {
-  throw UsageError(fmt::format("{}; see conclevel {} --help", cause, name_));
+  throw UsageError(fmt::format("{}; see conclevel {} --help", cause, syntax_.help.name));
 }
 
 }  // namespace conclevel

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "src/cli/help.h"
+#include "src/cli/syntax.h"
 
 namespace conclevel {
 
@@ -25,13 +25,17 @@ class Grammar {
 
   // `names` are like "-o,--output". Callbacks come in the order of these definitions, once for each
   // occurrence.
-  void flag(const char* names, const char* help, const std::function<void()>& set);
-  void flag(const char* names, const char* help, bool& value);
-  void option(const char* names, const char* type, const char* help, const TakeWord& take);
-  void list(const char* names, const char* type, const char* help, const TakeWord& take);  // a,b,c
-  void path(const char* names, const char* type, const char* help, std::string& value);
-  // For `run`: the first operand ends our options.
-  void stop_at_operand();
+  // What they return is good until the next definition.
+  OptionSyntax& flag(const char* names, const char* help, const std::function<void()>& set);
+  OptionSyntax& flag(const char* names, const char* help, bool& value);
+  OptionSyntax& option(const char* names, const Value& value, const std::string& help,
+                       const TakeWord& take);
+  // Takes a,b,c.
+  OptionSyntax& list(const char* names, const Value& value, const char* help, const TakeWord& take);
+  OptionSyntax& path(const char* names, const Value& value, const char* help, std::string& path);
+  // If they are a command, the first of them ends our options.
+  void operands(const Value& value);
+  const CommandSyntax& syntax() const { return syntax_; }
 
   // Returns the operands. `missing` completes "COMMAND needs ...".
   Words parse(const Words& words, size_t least = 0, size_t most = 0, const char* missing = "");
@@ -44,9 +48,10 @@ class Grammar {
  private:
   struct Parser;
 
+  OptionSyntax& describe(const char* names, const Value& value, const std::string& help);
   Words operands_of(const Words& words);
 
-  std::string name_;
+  CommandSyntax syntax_;
   std::unique_ptr<Parser> parser_;
 };
 

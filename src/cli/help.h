@@ -13,7 +13,8 @@ struct CommandHelp {
 constexpr const char* kGeneralHelp =
     R"(Tell what concurrency costs a running process, where, and how to lower it.
 
-Usage: conclevel [attach] PID        trace a process for 3 s, and report
+Usage: conclevel [attach] PID|NAME   trace a process for 3 s, and report
+       conclevel --port PORT         the same; also --unit NAME, --container ID
        conclevel run -- COMMAND...   trace a command from its start to its end
        conclevel top                 rank every process, live
        conclevel report FILE         report on a recording
@@ -34,7 +35,7 @@ Levels:
   5  catastrophe         stalls until a time slice, timeout or I/O ends
 
 Examples:
-  sudo conclevel 1234
+  sudo conclevel gunicorn
   sudo conclevel 1234 -d 10 --record before.rec
   sudo conclevel run --max-level 2 -- ./benchmark --threads 8
   sudo conclevel top
@@ -44,15 +45,18 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 above --max-level.
 
 constexpr CommandHelp kAttachHelp{
     "attach", "Trace a running process, and report its level.",
-    R"(Usage: conclevel [attach] PID [OPTIONS]
-       conclevel attach --cgroup DIR [OPTIONS]
+    R"(Usage: conclevel [attach] PID|NAME [OPTIONS]
+       conclevel [attach] --port PORT|--unit NAME|--container ID [OPTIONS]
+       conclevel [attach] --cgroup DIR [OPTIONS]
 )",
-    R"(Ctrl-C, or the exit of the process, ends the trace early with the report so far.
+    R"(A name or a port stands for a parent and its workers, in one report.
+Ctrl-C, or the exit of the process, ends the trace early with the report so far.
 
 Examples:
   sudo conclevel 1234 -d 10 --json -o report.json
   sudo conclevel 1234 --children --record before.rec
-  sudo conclevel attach --cgroup /sys/fs/cgroup/system.slice/redis.service)"};
+  sudo conclevel --port 8080
+  sudo conclevel --unit redis)"};
 
 constexpr CommandHelp kRunHelp{
     "run", "Trace a command and its children, from exec to exit.",

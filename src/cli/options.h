@@ -21,9 +21,7 @@ struct ReportOptions {
 };
 
 struct AttachCommand {
-  std::optional<Pid> pid;
-  std::string cgroup;
-  bool children = false;
+  TargetOptions targets;
   double seconds = 3;
   TraceOptions trace;
   ReportOptions report;
@@ -38,8 +36,7 @@ struct RunCommand {
 };
 
 struct TopCommand {
-  std::vector<Pid> pids;
-  std::string cgroup;
+  TargetOptions targets;
   double interval = 1;
   bool batch = false;
   bool json = false;
@@ -72,7 +69,7 @@ struct DoctorCommand {
   bool verbose = false;
 };
 
-// --help and --version.
+// --help, --version and the like.
 struct PrintCommand {
   std::string text;
 };

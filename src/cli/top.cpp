@@ -9,6 +9,7 @@
 #include "conclevel/export/prometheus.h"
 #include "conclevel/system/console.h"
 #include "conclevel/system/signals.h"
+#include "conclevel/trace/choose.h"
 #include "conclevel/trace/feeds.h"
 #include "conclevel/trace/trace.h"
 #include "conclevel/view/batch.h"
@@ -78,7 +79,7 @@ void show_on_screen(Feed& feed, const TopCommand& command, std::string source, s
 }
 
 int top_on_screen(const TopCommand& command, const CaptureOptions& options, Recorder& recorder) {
-  std::string source = command.cgroup;
+  std::string source = options.cgroup;
   if (source.empty() && !options.pids.empty()) {
     source = fmt::format("pid {}", fmt::join(options.pids, ","));
   }
@@ -115,8 +116,7 @@ int top_in_batches(const TopCommand& command, const CaptureOptions& options, Rec
 
 int top_live(const TopCommand& command) {
   CaptureOptions options = capture_options(command.trace);
-  for (const Pid id : command.pids) add_target(options, id);
-  options.cgroup = command.cgroup;
+  add_targets(options, command.targets);
   options.combined = false;
 
   catch_stop_signals();  // before there is a file to leave half made
@@ -133,18 +133,18 @@ int top_live(const TopCommand& command) {
 
 int top_replayed(const TopCommand& command) {
   if (!in_batch_mode(command)) {
-    ReplayFeed feed(command.replay, command.interval, command.pids);
+    ReplayFeed feed(command.replay, command.interval, command.targets.pids);
     show_on_screen(feed, command, command.replay, feed.note());
     return kExitDone;
   }
   refuse_to_overwrite(command.replay, command.prometheus);
   BatchOutput output(command);
   RefreshReader refreshes(command.replay, command.interval);
-  std::set<Pid> unseen(command.pids.begin(), command.pids.end());
+  std::set<Pid> unseen(command.targets.pids.begin(), command.targets.pids.end());
   while (output.wants_more()) {
     auto overview = refreshes.next();
     if (!overview) break;
-    keep_processes(*overview, command.pids);
+    keep_processes(*overview, command.targets.pids);
     for (const ProcessView& process : overview->processes) unseen.erase(process.report.pid);
     output.write(*overview, [] { return false; });
   }

@@ -69,6 +69,12 @@ int parse_level(const std::string& word) {
   throw UsageError(fmt::format("'{}' is not a level; give a number from 0 to 5", word));
 }
 
+int parse_port(const std::string& word) {
+  const auto port = whole_number(word);
+  if (port && *port > 0 && *port <= UINT16_MAX) return *port;
+  throw UsageError(fmt::format("'{}' is not a port; give a number from 1 to 65535", word));
+}
+
 int parse_count(const std::string& word) {
   const auto count = whole_number(word);
   if (count && *count > 0) return *count;
@@ -105,6 +111,11 @@ const Format* parse_format(const std::string& word, FormatsOf kind) {
   throw UsageError(fmt::format("'{}' is not a format{}; give {}", word,
                                kind == FormatsOf::diff ? " of diff" : "",
                                one_of(format_names(kind))));
+}
+
+std::string parse_name(const std::string& word) {
+  if (word.empty()) throw UsageError("a name is empty; check the variable that should hold it");
+  return word;
 }
 
 std::string parse_path(const std::string& word) {

@@ -11,6 +11,7 @@ namespace conclevel {
 Pid parse_pid(const std::string& word);
 double parse_duration(const std::string& word, double shortest);  // 2, 0.5, 500ms, 10s, 5m, 1h
 int parse_level(const std::string& word);
+int parse_port(const std::string& word);
 int parse_count(const std::string& word);
 double parse_overhead(const std::string& word);  // a percentage, to a share
 // The formats of a report, or else of a comparison.
@@ -18,6 +19,7 @@ enum class FormatsOf { report, diff };
 std::vector<std::string> format_names(FormatsOf kind);
 const Format* parse_format(const std::string& word, FormatsOf kind);
 std::string parse_path(const std::string& word);
+std::string parse_name(const std::string& word);
 
 std::string one_of(const std::vector<std::string>& names);  // "a, b or c"
 

@@ -1,7 +1,5 @@
 #include "conclevel/trace/trace.h"
 
-#include <algorithm>
-
 #include "conclevel/analysis/analyzer.h"
 #include "conclevel/system/console.h"
 #include "conclevel/system/signals.h"
@@ -19,14 +17,6 @@ CaptureOptions capture_options(const TraceOptions& options) {
   result.costs = profile.costs;
   if (!profile.note.empty()) result.notes.push_back(profile.note);
   return result;
-}
-
-void add_target(CaptureOptions& options, Pid id) {
-  const ResolvedPid target = resolve_pid(id);
-  if (std::count(options.pids.begin(), options.pids.end(), target.pid) == 0) {
-    options.pids.push_back(target.pid);
-  }
-  if (!target.note.empty()) options.notes.push_back(target.note);
 }
 
 Report trace_to_report(Capture& capture, Recorder& recorder, const TraceLimits& limits) {

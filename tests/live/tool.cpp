@@ -70,6 +70,18 @@ Json json_of(const Argv& argv) {
   return Json::parse(output_of(argv));
 }
 
+std::set<int> pids_of(const Json& report) {
+  return report.at("pids").get<std::set<int>>();
+}
+
+std::set<std::string> bash_completions(const Argv& words) {
+  const char* script = R"sh(source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+    _conclevel; for word in "${COMPREPLY[@]}"; do printf "%s\n" "$word"; done)sh";
+  const Argv offered = lines_of(
+      output_of(Argv{"bash", "-c", script, source("packaging/conclevel.bash")} + tool(words)));
+  return {offered.begin(), offered.end()};
+}
+
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;
   std::istringstream stream(text);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 
 #include "tests/support/catch.h"
@@ -27,6 +28,9 @@ Argv shell(const std::string& script, const Argv& arguments = {});
 // Standard output, having required success.
 std::string output_of(const Argv& argv);
 Json json_of(const Argv& argv);
+std::set<int> pids_of(const Json& report);
+// What the bash completion offers for the last of these words.
+std::set<std::string> bash_completions(const Argv& words);
 std::vector<std::string> lines_of(const std::string& text);
 // The status, nothing on standard output, and one line "conclevel: CAUSE; REMEDY".
 void check_refusal(const Argv& argv, int status, const std::string& cause);

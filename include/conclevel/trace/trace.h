@@ -10,8 +10,6 @@ namespace conclevel {
 
 // With the user's profile, and nothing to trace yet.
 CaptureOptions capture_options(const TraceOptions& options);
-// Adds the process that a user's number means. Throws Error if it cannot be traced.
-void add_target(CaptureOptions& options, Pid id);
 
 struct TraceLimits {
   double seconds = 0;

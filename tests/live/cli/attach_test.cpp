@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "tests/live/cgroup.h"
 #include "tests/live/tool.h"
 
 namespace conclevel::test {
@@ -13,39 +14,6 @@ namespace {
 // Empty in a PID namespace, which hides them.
 std::string kernel_thread() {
   return contains(contents("/proc/2/stat"), "(kthreadd) ") ? "2" : "";
-}
-
-// A cgroup below our own, without limits. Its members must have ended before it goes.
-class Cgroup {
- public:
-  Cgroup() {
-    std::string mount;
-    for (const std::string& line : lines_of(contents("/proc/mounts"))) {
-      std::string device, folder, type;
-      std::istringstream(line) >> device >> folder >> type;
-      if (type == "cgroup2") mount = folder;
-    }
-    INFO("this test needs a writable cgroup2 file system");
-    REQUIRE(!mount.empty());
-    for (const std::string& line : lines_of(contents("/proc/self/cgroup"))) {
-      if (line.starts_with("0::")) path_ = mount + line.substr(3) + "/conclevel-test-XXXXXX";
-    }
-    REQUIRE(mkdtemp(path_.data()) != nullptr);
-  }
-  Cgroup(const Cgroup&) = delete;
-  ~Cgroup() {
-    eventually([&] { return rmdir(path_.c_str()) == 0; });
-  }
-
-  const std::string& path() const { return path_; }
-  void add(const Child& child) const { write_file(path_ + "/cgroup.procs", child.id()); }
-
- private:
-  std::string path_;
-};
-
-std::set<int> pids_of(const Json& report) {
-  return report.at("pids").get<std::set<int>>();
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Command lines that are wrong, and the help for them.
+#include <filesystem>
 #include <regex>
 #include <set>
 
@@ -25,15 +26,7 @@ bool mentions(const std::string& text, const std::string& option) {
 }
 
 std::string manual(const std::string& page) {
-  return std::regex_replace(contents(source(page)), std::regex(R"(\\-)"), "-");
-}
-
-std::set<std::string> bash_completions(const Argv& words) {
-  const char* script = R"sh(source "$0"; COMP_WORDS=(conclevel "$@"); COMP_CWORD=$#
-    _conclevel; printf '%s\n' "${COMPREPLY[@]}")sh";
-  const Argv offered =
-      lines_of(output_of(Argv{"bash", "-c", script, source("packaging/conclevel.bash")} + words));
-  return {offered.begin(), offered.end()};
+  return std::regex_replace(contents(page), std::regex(R"(\\-)"), "-");
 }
 
 }  // namespace
@@ -43,7 +36,7 @@ TEST_CASE("wrong usage gets one line and status 2") {
   const std::string pid = "2147483647";
   const std::vector<std::pair<Argv, std::string>> cases{
       {{}, "no PID or command"},
-      {{"firefox"}, "neither a process id nor a command"},
+      {{"no-such-program"}, "neither a process id nor a command"},
       {{"attach"}, "needs a PID"},
       {{"attach", "12x"}, "not a process id"},
       {{"0"}, "not a process id"},
@@ -68,6 +61,14 @@ TEST_CASE("wrong usage gets one line and status 2") {
       {{pid, "--format", "text", "--json"}, "does not go with"},
       {{pid, "--record", ""}, "path is empty"},
       {{pid, "--record", "--json"}, "where a path should"},
+      {{"--port", "0"}, "not a port"},
+      {{"--port", "65536"}, "not a port"},
+      {{"--unit", ""}, "name is empty"},
+      {{pid, "--port", "80"}, "does not go with"},
+      {{"no-such-program", "--unit", "a"}, "does not go with"},
+      {{"--unit", "a", "--container", "b"}, "does not go with"},
+      {{"top", "--replay", "a", "--unit", "b"}, "does not go with"},
+      {{"diff", "a", "b", "--format", "folded"}, "not a format of diff"},
       {{"run"}, "needs a command"},
       {{"run", "--"}, "needs a command"},
       {{"run", "--nonsense", "--", "true"}, "not an option"},
@@ -98,25 +99,56 @@ TEST_CASE("--version and --help") {
 }
 
 TEST_CASE("the manual pages and completions know every option") {
-  const std::string page = manual("packaging/conclevel.1");
-  const std::string zsh = contents(source("packaging/_conclevel"));
-  for (const std::string& command : kCommands + Argv{""}) {
-    const Argv words = command.empty() ? Argv{} : Argv{command};
-    const auto options = options_in_help(output_of(tool(words + Argv{"--help"})));
+  const std::string page = manual(built("conclevel.1"));
+  for (const std::string& command : kCommands) {
+    const auto options = options_in_help(output_of(tool({command, "--help"})));
     CAPTURE(command);
-    CHECK(bash_completions(words + Argv{"-"}) == options);
+    CHECK(bash_completions({command, "-"}) == options);
+    const size_t start = page.find(".SS " + command + "\n");
+    REQUIRE(start != std::string::npos);
+    const std::string section = page.substr(start, page.find("\n.S", start) - start);
     for (const std::string& option : options) {
       CAPTURE(option);
-      CHECK(mentions(page, option));
-      CHECK(mentions(zsh, option));
+      CHECK((option == "-h" || option == "--help" || mentions(section, option)));
     }
   }
-  const std::string workload_page = manual("packaging/conclevel-workload.1");
+  const std::string workload_page = manual(source("packaging/conclevel-workload.1"));
   for (const auto& option : options_in_help(output_of({built("conclevel-workload"), "--help"}))) {
     CAPTURE(option);
     CHECK(mentions(workload_page, option));
   }
-  CHECK(bash_completions({"report", "--format", "f"}) == std::set<std::string>{"folded"});
+}
+
+TEST_CASE("completion knows what each word is for") {
+  using Offered = std::set<std::string>;
+  CHECK(bash_completions({""}) == Offered(kCommands.begin(), kCommands.end()));
+  CHECK(bash_completions({"--vers"}) == Offered{"--version"});
+  CHECK(bash_completions({"report", "--format", "f"}) == Offered{"folded"});
+  CHECK(bash_completions({"diff", "--format", "f"}).empty());
+  CHECK(bash_completions({"1", "--max-level", ""}).size() == 6);
+  CHECK(bash_completions({"run", "--", "basenam"}) == Offered{"basename"});
+  const auto answer = [](const Argv& words) { return output_of(tool(Argv{"--complete"} + words)); };
+  CHECK(answer({"report", ""}) == "files\n");
+  CHECK(answer({"top", "--cgroup", ""}) == "folders\n");
+  CHECK(answer({"top", "-d", ""}) == "words\n");
+  CHECK(answer({"run", "-d", "3", "make", "-"}) == "command 4\n");
+  CHECK(answer({"run", "--exact", "--", "make", "-"}) == "command 4\n");
+}
+
+TEST_CASE("zsh completes options, values, files and the command of run") {
+  const TempDir folder;
+  write_file(folder / "night.rec", "");
+  const char* script = R"zsh(zmodload zsh/zpty; cd $1; zpty shell zsh -f
+    zpty -w shell "fpath=($2 \$fpath); path=($3 \$path); autoload compinit; compinit -uD"
+    zpty -w shell 'conclevel() { [[ $1 = --complete ]] && command conclevel "$@" || echo "<<$*>>" }'
+    zpty -w shell $'conclevel rep\t--form\tfol\tnig\t; conclevel ru\t-- basenam\t; exit'
+    zpty -r shell)zsh";
+  const std::string screen = output_of(
+      {"env", "TERM=xterm", "zsh", "-fc", script, "zsh", folder.path(),
+       std::filesystem::absolute(source("packaging")), std::filesystem::absolute(built("."))});
+  INFO(screen);
+  CHECK(contains(screen, "<<report --format folded night.rec>>"));
+  CHECK(contains(screen, "<<run -- basename>>"));
 }
 
 }  // namespace conclevel::test
