@@ -1,6 +1,7 @@
 """The cases and their labels. docs/accuracy.md describes each field."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from accuracy.process import RunError
 
 HERE = Path(__file__).resolve().parent
 OUTCOMES = ["0", "1", "2", "3", "4", "5", "idle", "deadlock", "stuck", "inconclusive"]
+BOTTLENECKS = "lock pool thread imbalance polling overhead cpu quota io demand unknown".split()
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,27 @@ class Case:
     namespaces: bool = False
     grace: float = 10
 
+    @property
+    def blind(self) -> bool:
+        """Written without sight of the rules, and scored apart."""
+        return self.name.startswith("blind-")
+
+
+def check(case: Case, known: dict[str, Case]) -> None:
+    if not case.accept or not set(case.accept) <= set(OUTCOMES):
+        raise RunError(f"{case.name}: `accept` must list some of {', '.join(OUTCOMES)}")
+    if not set(case.bottleneck) <= set(BOTTLENECKS):
+        raise RunError(f"{case.name}: `bottleneck` must list some of {', '.join(BOTTLENECKS)}")
+    if not set(case.fixes) <= set(known):
+        raise RunError(f"{case.name}: `fixes` must name cases, with their file's prefix")
+    if not set(case.predicts) <= set(case.fixes):
+        raise RunError(f"{case.name}: `predicts` must name some of its `fixes`")
+    for expression in [case.line, *case.contains, *case.says, *case.never]:
+        try:
+            re.compile(expression)
+        except re.error as error:
+            raise RunError(f"{case.name}: /{expression}/: {error}") from error
+
 
 def load(folder: Path = HERE / "cases") -> list[Case]:
     cases = []
@@ -59,12 +82,9 @@ def load(folder: Path = HERE / "cases") -> list[Case]:
                 cases.append(Case(name=f"{path.stem}-{name}", **fields))
         except (TypeError, tomllib.TOMLDecodeError) as error:
             raise RunError(f"{path}: {error}") from error
-    names = {case.name for case in cases}
+    known = {case.name: case for case in cases}
     for case in cases:
-        if not case.accept or not set(case.accept) <= set(OUTCOMES):
-            raise RunError(f"{case.name}: `accept` must list some of {', '.join(OUTCOMES)}")
-        if not set(case.fixes) <= names:
-            raise RunError(f"{case.name}: `fixes` must name cases, with their file's prefix")
+        check(case, known)
     return cases
 
 

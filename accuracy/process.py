@@ -132,6 +132,12 @@ def cpu_seconds(pid: int) -> tuple[float, float]:
     return (int(fields[11]) / tick, int(fields[12]) / tick) if fields else (0, 0)
 
 
+def busy_and_stolen_ticks() -> tuple[int, int]:
+    """The time that all CPUs have run, and that a hypervisor has kept them waiting."""
+    user, nice, system, _, _, irq, softirq, steal = map(int, proc_text("/proc/stat").split()[1:9])
+    return user + nice + system + irq + softirq, steal
+
+
 def family(pid: int) -> list[int]:
     """A process and its descendants."""
     children: dict[int, list[int]] = {}

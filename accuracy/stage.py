@@ -22,6 +22,17 @@ class Running:
     pid: int
     selector: list[str]  # the arguments that point conclevel at it
 
+    def progress(self) -> tuple[int, float | None]:
+        """The operations so far, and a client's worst latency since the last call."""
+        operations, *latency = self.program.ask("count").split()
+        if not operations.isdigit():
+            raise RunError(f"`{self.program.command}` said: {operations} {' '.join(latency)}")
+        return int(operations), float(latency[0]) if latency else None
+
+    def own_view(self) -> str:
+        """What the program says about its own waits, if it has such counters."""
+        return self.program.ask("describe").partition(" ")[2]
+
 
 def expand(command: str, build: Path, seconds: float) -> list[str]:
     system_python = Path("/usr/bin/python3")  # stripped, as most users meet it
@@ -32,6 +43,7 @@ def expand(command: str, build: Path, seconds: float) -> list[str]:
         "python": system_python if system_python.exists() else sys.executable,
         "limit": int(seconds) + 5,
     }
+    command = command.replace("{launch}", "{python} -B -m accuracy.launch --built {built}")
     return [word.format(**values) for word in shlex.split(command)]
 
 

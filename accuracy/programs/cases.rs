@@ -1,13 +1,13 @@
 //! Cases for Rust's standard library, with the protocol of harness.h.
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{mpsc, Arc, Condvar, Mutex};
+use std::sync::{mpsc, Arc, Condvar, Mutex, RwLock, RwLockWriteGuard};
 use std::{env, io, process, ptr, thread, time::Duration};
 
 #[repr(align(128))]
 struct Padded<T>(T);
 
 const ZERO: Padded<AtomicU64> = Padded(AtomicU64::new(0));
-static TALLIES: [Padded<AtomicU64>; 2] = [ZERO; 2];
+static TALLIES: [Padded<AtomicU64>; 8] = [ZERO; 8];
 static TOTALS: [Padded<Mutex<u64>>; 2] = [Padded(Mutex::new(0)), Padded(Mutex::new(0))];
 
 struct Inbox {
@@ -60,6 +60,54 @@ fn actor() {
     });
 }
 
+static SESSION: RwLock<u64> = RwLock::new(1);
+
+#[inline(never)]
+fn digest(mut x: u64, rounds: u32) -> u64 {
+    for _ in 0..rounds {
+        x = x.wrapping_mul(6364136223846793005) ^ (x >> 7);
+    }
+    x
+}
+
+/// A thread that finds the lock taken sleeps through its release.
+fn acquire_by_polling() -> RwLockWriteGuard<'static, u64> {
+    loop {
+        if let Ok(session) = SESSION.try_write() {
+            return session;
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// Holds the lock for about 100 us, and then waits a millisecond for the client.
+fn update_session(polls: bool) {
+    let mut session = if polls { acquire_by_polling() } else { SESSION.write().unwrap() };
+    *session = digest(*session, 60_000);
+    drop(session);
+    thread::sleep(Duration::from_millis(1));
+}
+
+#[inline(never)]
+fn read_again() -> u64 {
+    *SESSION.read().unwrap()
+}
+
+/// A reader that takes the lock a second time waits for ever, once a writer has queued between.
+fn read_beside_writer(reenters: bool) {
+    thread::spawn(|| loop {
+        thread::sleep(Duration::from_millis(5));
+        *SESSION.write().unwrap() += 1;
+    });
+    threads(1, move |_| {
+        let session = SESSION.read().unwrap();
+        read(&digest(*session, 40_000));
+        let seen = if reenters { read_again() } else { *session };
+        drop(session);
+        read(&digest(seen, 40_000));
+    });
+}
+
 fn main() {
     let settings = Arc::new(1);
     match env::args().nth(1).as_deref() {
@@ -70,8 +118,12 @@ fn main() {
         Some("clone") => threads(2, move |_| read(&Arc::clone(&settings))),
         Some("borrow") => threads(2, move |_| read(&settings)),
         Some("actor") => actor(),
+        Some("poll-lock") => threads(8, |_| update_session(true)),
+        Some("block-on-lock") => threads(8, |_| update_session(false)),
+        Some("reenter") => read_beside_writer(true),
+        Some("pass-guard") => read_beside_writer(false),
         _ => {
-            eprintln!("usage: rust mutex|own-mutex|notify|notify-waiters|clone|borrow|actor");
+            eprintln!("usage: rust MODE, as in accuracy/cases/rust.toml");
             process::exit(2);
         }
     }

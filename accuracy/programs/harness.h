@@ -106,6 +106,7 @@ struct Mode {
 };
 
 inline int argument = 0;  // the number that follows the mode, if any
+inline void (*at_end)() = [] {};  // removes what would outlive the process
 
 inline int serve(int argc, char** argv, std::initializer_list<Mode> modes) {
   for (const Mode& mode : modes) {
@@ -121,6 +122,7 @@ inline int serve(int argc, char** argv, std::initializer_list<Mode> modes) {
       for (const Tally* t = &tally(0); t <= &tally(31); ++t) total += t->value;
       dprintf(STDOUT_FILENO, "%llu\n", total);
     }
+    at_end();
     _exit(0);  // the workers still use what destructors would free
   }
   std::fprintf(stderr, "usage: %s MODE [NUMBER], where MODE is one of:", argv[0]);

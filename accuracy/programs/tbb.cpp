@@ -2,6 +2,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/queuing_mutex.h>
 #include <oneapi/tbb/spin_mutex.h>
+#include <oneapi/tbb/task_group.h>
 
 #include "accuracy/programs/harness.h"
 
@@ -38,6 +39,13 @@ void parallel_loop(int /*worker*/) {
   tbb::parallel_for(0, 1000, [](int) { compute(50); });
 }
 
+// The workers that these tasks start stay parked for good.
+void rest_after_tasks() {
+  tbb::task_group group;
+  for (int i = 0; i < 4; ++i) group.run([] { usleep(5000); });
+  group.wait();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -48,5 +56,6 @@ int main(int argc, char** argv) {
                    {"queuing", one_total<tbb::queuing_mutex>},
                    {"queuing-own", own_totals<tbb::queuing_mutex>},
                    {"parallel-for", [] { threads(1, parallel_loop, 1000); }},
+                   {"idle", rest_after_tasks},
                });
 }
