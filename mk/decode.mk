@@ -15,9 +15,13 @@ $(DECODE_OBJECTS)/idioms-%.o: $(DECODE_SUBJECTS)/idioms.c
 	$(call say,CC,$@)
 	$(Q)mkdir -p $(@D) && $(COMPILER_$*) $(IDIOM_FLAGS) -c $< -o $@
 
+$(DECODE_OBJECTS)/sleeps-%.o: $(DECODE_SUBJECTS)/sleeps.c
+	$(call say,CC,$@)
+	$(Q)mkdir -p $(@D) && $(COMPILER_$*) $(IDIOM_FLAGS) -c $< -o $@
+
 $(DECODE_OBJECTS)/%.o: $(DECODE_SUBJECTS)/%.s
 	$(call say,AS,$<)
 	$(Q)mkdir -p $(@D) && $(COMPILER_$*) -c $< -o $@
 
 $(BUILD)/tests/unit-decode: | $(patsubst %,$(DECODE_OBJECTS)/%.o,\
-  x86 arm64 idioms-host idioms-x86 idioms-arm64-lse idioms-arm64-exclusive)
+  x86 arm64 $(foreach c,host x86 arm64-lse arm64-exclusive,idioms-$(c) sleeps-$(c)))

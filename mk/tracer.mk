@@ -21,7 +21,7 @@ MODULES := $(USES_cli) cli
 
 # $(call modules,NAMES): the objects of these modules and of those they use.
 modules = $(call objects,$(foreach m,$(sort $(1) $(foreach n,$(1),$(USES_$(n)))),$(call tree,src/$(m))))
-LIBS = $(shell $(PKG_CONFIG) --libs libbpf libdw libelf fmt ncursesw zlib libzstd) -lZydis
+LIBS = $(shell $(PKG_CONFIG) --libs libbpf libdw libelf fmt ncursesw zlib libzstd) -lZydis -liberty
 
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)

@@ -22,6 +22,7 @@ bpf/libbpf.h libbpf-dev
 elfutils/libdw.h libdw-dev
 gelf.h libelf-dev
 Zydis/Zydis.h libzydis-dev
+libiberty/demangle.h libiberty-dev
 fmt/core.h libfmt-dev
 CLI/CLI.hpp libcli11-dev
 nlohmann/json.hpp nlohmann-json3-dev

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "conclevel/base/clock.h"
+#include "conclevel/decode/frames.h"
 #include "src/capture/translate.h"
 
 namespace conclevel {
@@ -18,7 +19,11 @@ constexpr double kMapShareOfCpu = 0.0002;
 Inspector::Inspector(Pid pid, Image::Options options)
     : image_(pid, options),
       decoder_(kHostArch, *this),
-      next_refresh_(monotonic_now() + kShortestMapAge) {}
+      next_refresh_(monotonic_now() + kShortestMapAge) {
+  image_.set_frame_finder([this](Address ip, bool after_call) {
+    return find_frame_layout(kHostArch, *this, ip, after_call);
+  });
+}
 
 void Inspector::keep_current() {
   if (monotonic_now() < next_refresh_) return;
@@ -28,10 +33,15 @@ void Inspector::keep_current() {
   next_refresh_ = monotonic_now() + std::max(kShortestMapAge, cost / kMapShareOfCpu);
 }
 
-Decoded Inspector::decode(const cl_registers& registers) {
+void Inspector::forget_unmapped_code() {
   if (std::exchange(decoded_generation_, image_.generation()) != image_.generation()) {
     decoder_.forget();
+    retries_.forget();
   }
+}
+
+Decoded Inspector::decode(const cl_registers& registers) {
+  forget_unmapped_code();
   return decoder_.decode(registers_in(registers));
 }
 
@@ -47,11 +57,19 @@ Stack Inspector::unwind(const cl_registers& raw, std::span<const std::uint8_t> c
 }
 
 Stack Inspector::unwind_sleeper(const Registers& registers) {
+  return inspect_sleeper(registers, Call::none).stack;
+}
+
+Inspector::Sleeper Inspector::inspect_sleeper(const Registers& registers, Call call) {
   // Deeper than a hook can afford to copy: a runtime's own frames come far out.
   constexpr size_t kSleeperStackBytes = 32 << 10;
   std::vector<std::uint8_t> copy(kSleeperStackBytes);
   copy.resize(image_.read(stack_pointer(registers), copy));
-  return image_.unwind(registers, copy);
+  if (call != Call::sleep) return {image_.unwind(registers, copy)};
+  std::vector<CallSite> sites;
+  Stack stack = image_.unwind(registers, copy, &sites);
+  forget_unmapped_code();
+  return {std::move(stack), retries_.is_retrying(sites, {stack_pointer(registers), copy})};
 }
 
 Pid Inspector::owner_of(const OpenWait& wait, const Stack& stack) {

@@ -136,9 +136,11 @@ void TracedProcess::note_exec() {
 
 const std::shared_ptr<const Stack>& TracedProcess::stack_of_sleeper(Pid tid) {
   const cl_thread& row = *ledger_.row_of(tid);
-  auto& [sleeps, stack] = sleeper_stacks_[tid];
+  auto& [sleeps, stack, retry] = sleeper_stacks_[tid];
   if (!stack || sleeps != row.voluntary) {
-    stack = std::make_shared<Stack>(inspector().unwind_sleeper(registers_in(row)));
+    auto sleeper = inspector().inspect_sleeper(registers_in(row), call_in(row.syscall.call));
+    stack = std::make_shared<Stack>(std::move(sleeper.stack));
+    retry = sleeper.retry;
   }
   sleeps = row.voluntary;
   return stack;
@@ -148,7 +150,7 @@ const std::shared_ptr<const Stack>& TracedProcess::stack_of_sleeper(Pid tid) {
 void TracedProcess::add_sleepers_stacks() {
   std::erase_if(sleeper_stacks_, [&](const auto& entry) {
     const cl_thread* row = ledger_.row_of(entry.first);
-    return row == nullptr || row->state != CL_ASLEEP || row->voluntary != entry.second.first;
+    return row == nullptr || row->state != CL_ASLEEP || row->voluntary != entry.second.sleeps;
   });
   std::vector<ThreadSlice*> sleepers;
   for (ThreadSlice& thread : slice_.threads) {
@@ -164,6 +166,7 @@ void TracedProcess::add_sleepers_stacks() {
       --left;
     }
     thread->wait->stack = stacks_.add(stack_of_sleeper(thread->tid));
+    thread->wait->retry = sleeper_stacks_[thread->tid].retry;
   }
 }
 

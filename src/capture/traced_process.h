@@ -69,7 +69,12 @@ class TracedProcess {
   int slices_unused_ = 0;
   TaskLooks looks_;
   // By thread: its count of sleeps when the stack was read, and the stack.
-  std::map<Pid, std::pair<Count, std::shared_ptr<const Stack>>> sleeper_stacks_;
+  struct SleeperStack {
+    Count sleeps = 0;
+    std::shared_ptr<const Stack> stack;
+    bool retry = false;
+  };
+  std::map<Pid, SleeperStack> sleeper_stacks_;
   std::minstd_rand random_;
 
   std::optional<CpuQuota> quota_;

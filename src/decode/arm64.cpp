@@ -5,6 +5,7 @@ namespace conclevel::decode {
 namespace {
 
 constexpr size_t kWordBytes = 4;
+constexpr Register kFp = 29;
 
 // A result in a 32-bit register is known only if it is a constant.
 void assign(Arm64Word word, Instruction& out, Formula value) {
@@ -38,6 +39,7 @@ void describe_immediate(Arm64Word word, Instruction& out) {
     if (!word.bit(29)) out.writes = only(word.reg(kRd));
     assign(word, out, Formula::of(word.reg(kRn), word.bit(30) ? -amount : amount));
     if (word.bit(29)) set_flags(out);
+    if (out.op == Op::compare && word.bit(30)) out.compared = amount;
   } else if (word.matches(0x1f800000, 0x12000000)) {  // and, orr, eor, tst
     if (!out.reads) out.op = Op::move;
     if (word.field(30, 29) == 3) {
@@ -104,6 +106,7 @@ void describe_system(Arm64Word word, Instruction& out) {
     out.op = Op::arithmetic;
     out.writes = word.data(kRd);
   } else if (word.matches(0xffe0001f, 0xd4000001)) {  // svc
+    out.system_call = true;
     out.writes = only(0);
   } else if (word.matches(0xff000000, 0xd4000000)) {  // brk, hlt
     out.flow = Flow::leave;
@@ -132,9 +135,11 @@ void describe_branch(Arm64Word word, Instruction& out) {
     branch(23, only(kFlags));
   } else if (word.matches(0xfe000000, 0xd6000000)) {  // br, blr, ret
     out.flow = word.field(23, 21) == 1 ? Flow::call : Flow::leave;
+    out.returns = word.field(24, 21) == 2;
   } else {
     describe_system(word, out);
   }
+  if (out.flow == Flow::call) out.writes = only(0);  // the result
 }
 
 size_t measure_arm64(Bytes bytes) {
@@ -167,6 +172,6 @@ std::optional<Instruction> summarise_arm64(Bytes bytes, Address at) {
 
 }  // namespace
 
-const FrontEnd kArm64FrontEnd{summarise_arm64, measure_arm64, kWordBytes, kSp};
+const FrontEnd kArm64FrontEnd{summarise_arm64, measure_arm64, kWordBytes, kSp, kFp, {0, 1}};
 
 }  // namespace conclevel::decode

@@ -21,6 +21,10 @@ void read_modify_write(Instruction& out, Op op, RegisterSet operands, RegisterSe
   out.writes = results;
 }
 
+void note_word(Arm64Word word, Instruction& out, size_t index, int field) {
+  if (!is_vector(word) && word.data(field)) out.words.at(index) = word.reg(field);
+}
+
 enum class Indexing { offset, before, after };
 
 void index_by(Arm64Word word, Instruction& out, std::uint64_t offset, Indexing indexing) {
@@ -69,6 +73,10 @@ void describe_pair(Arm64Word word, Instruction& out) {
   const std::uint64_t each = 4 << (is_vector(word) ? kind : kind >> 1);
   transfer(word, out, word.bit(22), word.data(kRd) | word.data(kRt2));
   out.size = 2 * each;
+  if (each == 8) {
+    note_word(word, out, 0, kRd);
+    note_word(word, out, 1, kRt2);
+  }
   const Indexing indexed = word.bit(24) ? Indexing::before : Indexing::after;
   index_by(word, out, word.signed_field(21, 15) * each, word.bit(23) ? indexed : Indexing::offset);
 }
@@ -81,6 +89,7 @@ void describe_single(Arm64Word word, Instruction& out) {
   }
   if (is_vector(word) && kind >= 2) out.size = 16;
   transfer(word, out, is_vector(word) ? word.bit(22) : kind != 0, word.data(kRd));
+  if (out.size == 8) note_word(word, out, 0, kRd);
 
   if (word.bit(24)) {
     index_by(word, out, word.field(21, 10) * out.size, Indexing::offset);

@@ -54,7 +54,7 @@ struct Decoder::Impl {
 };
 
 Decoder::Decoder(Arch arch, CodeSource& code)
-    : impl_(new Impl{arch == Arch::arm64 ? decode::kArm64FrontEnd : decode::kX86FrontEnd, code}) {}
+    : impl_(new Impl{decode::front_end_for(arch), code}) {}
 
 Decoder::~Decoder() = default;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 
@@ -40,7 +41,11 @@ struct Instruction {
   Op op = Op::work;
   Flow flow = Flow::next;
   Address target = 0;
-  bool taken_if_zero = false;  // tells which way a store-exclusive's success goes
+  Address slot = 0;  // the fixed address from which an indirect call or jump takes its target
+  bool returns = false;
+  bool system_call = false;
+  std::optional<std::uint64_t> compared;  // the constant of a comparison
+  bool taken_if_zero = false;             // tells which way a store-exclusive's success goes
 
   RegisterSet reads = 0;  // as data, not to form the address
   RegisterSet writes = 0;
@@ -51,6 +56,10 @@ struct Instruction {
   bool exclusive = false;  // half of a load-exclusive, store-exclusive pair
   std::uint8_t size = 0;
   std::optional<Formula> address;
+  // The whole registers that are loaded from, or stored to, the address and the word after it.
+  std::array<std::optional<Register>, 2> words;
+  std::int8_t stack_change = 0;  // by a push or pop, which has no `address`
+  bool drops_frame = false;      // first copies the frame pointer to the stack pointer
 
   Address end() const { return at + length; }
   bool atomic() const { return op == Op::swap || op == Op::update || op == Op::fence; }
@@ -70,9 +79,15 @@ struct FrontEnd {
   size_t (*measure)(Bytes bytes);  // the length alone, faster; 0 on failure
   size_t fixed_length;             // 0 if lengths vary
   Register stack_pointer;
+  Register frame_pointer;
+  std::array<Register, 2> arguments;  // a call's first two
 };
 
 extern const FrontEnd kX86FrontEnd;
 extern const FrontEnd kArm64FrontEnd;
+
+inline const FrontEnd& front_end_for(Arch arch) {
+  return arch == Arch::arm64 ? kArm64FrontEnd : kX86FrontEnd;
+}
 
 }  // namespace conclevel::decode

@@ -18,7 +18,7 @@ struct Visit {
 using Graph = std::map<Address, Visit>;
 
 std::vector<Address> successors_of(Code& code, const Instruction& one) {
-  if (one.flow == Flow::next) return {one.end()};
+  if (one.flow == Flow::next || one.flow == Flow::call) return {one.end()};
   if (one.flow == Flow::jump) return {one.target};
   if (one.flow != Flow::branch) return {};
   // The retry of a failed store-exclusive is part of one atomic operation, and no wait.
@@ -31,7 +31,7 @@ std::vector<Address> successors_of(Code& code, const Instruction& one) {
 }
 
 // Also gives the last instruction of the shortest way back to `ip`, if there is a way.
-std::optional<Address> explore(Code& code, Address ip, Loop::Filter allowed, Graph& graph) {
+std::optional<Address> explore(Code& code, Address ip, const Loop::Filter& allowed, Graph& graph) {
   std::optional<Address> closing;
   std::deque<std::pair<Address, Address>> queue{{ip, ip}};
   for (; !queue.empty() && graph.size() < kMaxExplored; queue.pop_front()) {
@@ -68,7 +68,7 @@ std::set<Address> shortest_cycle(const Graph& graph, Address ip, Address closing
 
 }  // namespace
 
-std::optional<Loop> Loop::through(Code& code, Address ip, Filter allowed, Extent extent) {
+std::optional<Loop> Loop::through(Code& code, Address ip, const Filter& allowed, Extent extent) {
   Graph graph;
   const std::optional<Address> closing = explore(code, ip, allowed, graph);
   if (!closing) return std::nullopt;

@@ -16,12 +16,12 @@ constexpr Members member(size_t index) {
 // Instructions that can all reach one another, and how values flow between them.
 class Loop {
  public:
-  using Filter = bool (*)(const Instruction&);
+  using Filter = std::function<bool(const Instruction&)>;
   enum class Extent { widest, tightest };
 
   // The loop through `ip` that is made of allowed instructions only. Paths through others count as
   // exits. It follows control flow, so it needs no function start and copes with any block order.
-  static std::optional<Loop> through(Code& code, Address ip, Filter allowed, Extent extent);
+  static std::optional<Loop> through(Code& code, Address ip, const Filter& allowed, Extent extent);
 
   size_t size() const { return nodes_.size(); }
   // In order of address.

@@ -9,6 +9,9 @@
 namespace conclevel::decode {
 namespace {
 
+constexpr Register kRsi = 4;
+constexpr Register kRdi = 5;
+constexpr Register kRbp = 6;
 constexpr Register kRsp = 7;
 
 const ZydisDecoder& zydis() {
@@ -100,6 +103,7 @@ class X86Summary {
     describe_flags();
     describe_atomic();
     describe_result();
+    describe_stack();
   }
 
   Instruction take() { return std::move(out_); }
@@ -122,7 +126,33 @@ class X86Summary {
                is(ZYDIS_MNEMONIC_INT3) || is(ZYDIS_MNEMONIC_HLT)) {
       out_.flow = Flow::leave;
     }
-    if (is(ZYDIS_MNEMONIC_SYSCALL)) out_.writes |= only(0);  // the kernel's doing, not the CPU's
+    out_.returns = category == ZYDIS_CATEGORY_RET;
+    out_.system_call = is(ZYDIS_MNEMONIC_SYSCALL);
+    if (out_.system_call || out_.flow == Flow::call) out_.writes |= only(0);  // the result
+    if (out_.flow != Flow::next && !operands_.empty() &&
+        operands_[0].type == ZYDIS_OPERAND_TYPE_MEMORY) {
+      const std::optional<Formula> slot = address_of(operands_[0]);
+      if (slot && slot->terms.empty()) out_.slot = slot->constant;
+    }
+  }
+
+  void describe_stack() {
+    if (out_.flow == Flow::call) {  // its return puts the stack pointer back
+      out_.reads &= ~only(kRsp);
+      out_.writes &= ~only(kRsp);
+    }
+    const bool push = is(ZYDIS_MNEMONIC_PUSH) || is(ZYDIS_MNEMONIC_PUSHFQ);
+    out_.drops_frame = is(ZYDIS_MNEMONIC_LEAVE);
+    if (push || is(ZYDIS_MNEMONIC_POP) || is(ZYDIS_MNEMONIC_POPFQ) || out_.drops_frame) {
+      out_.stack_change = push ? -8 : 8;
+    }
+    const bool moves = is(ZYDIS_MNEMONIC_MOV) && out_.size == 8;
+    if (out_.drops_frame) {
+      out_.words[0] = kRbp;
+    } else if (moves || is(ZYDIS_MNEMONIC_PUSH) || is(ZYDIS_MNEMONIC_POP)) {
+      const ZydisDecodedOperand& data = operands_[moves && out_.stores ? 1 : 0];
+      if (data.type == ZYDIS_OPERAND_TYPE_REGISTER) out_.words[0] = dwarf_number(data.reg.value);
+    }
   }
 
   void describe_operand(const ZydisDecodedOperand& operand) {
@@ -150,6 +180,9 @@ class X86Summary {
   }
 
   void describe_flags() {
+    if (is(ZYDIS_MNEMONIC_CMP) && operands_[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+      out_.compared = operands_[1].imm.value.u;
+    }
     const ZydisAccessedFlags* flags = raw_.cpu_flags;
     if (!flags) return;
     if (flags->tested) out_.reads |= only(kFlags);
@@ -250,6 +283,6 @@ size_t measure_x86(Bytes bytes) {
 
 }  // namespace
 
-const FrontEnd kX86FrontEnd{summarise_x86, measure_x86, 0, kRsp};
+const FrontEnd kX86FrontEnd{summarise_x86, measure_x86, 0, kRsp, kRbp, {kRdi, kRsi}};
 
 }  // namespace conclevel::decode

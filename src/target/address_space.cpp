@@ -43,7 +43,7 @@ void AddressSpace::refresh() {
     // Code generators map these, to have a writable view and an executable one.
     if (mapping.shared && starts_with_any(mapping.path, {"/memfd:", "/dev/zero"})) continue;
     auto node = known.extract(mapping.start);
-    if (node && node.mapped()->code() == mapping) {
+    if (node && node.mapped()->code() == mapping && !node.mapped()->replaced()) {
       modules_.insert(std::move(node));
     } else {
       modules_[mapping.start] = std::make_unique<Module>(mapping, process_, notes_, debuginfod_);
@@ -88,13 +88,27 @@ bool AddressSpace::is_code(Address address) {
 }
 
 Module* AddressSpace::module_with_code(Address address) {
+  Module* module = known_module_with_code(address);
+  if (module == nullptr || !module->check_replaced()) return module;
+  refresh();
+  return known_module_with_code(address);
+}
+
+Module* AddressSpace::module_with_data(Address address) {
+  Module* module = known_module_with_data(address);
+  if (module == nullptr || !module->check_replaced()) return module;
+  refresh();
+  return known_module_with_data(address);
+}
+
+Module* AddressSpace::known_module_with_code(Address address) {
   if (!is_code(address)) return nullptr;
   const auto found = modules_.find(known_mapping_at(address)->start);
   return found != modules_.end() ? found->second.get() : nullptr;
 }
 
 // Variables follow their module's code, and constants may come before it.
-Module* AddressSpace::module_with_data(Address address) {
+Module* AddressSpace::known_module_with_data(Address address) {
   if (mapping_at(address) == nullptr) return nullptr;
   const auto after = modules_.upper_bound(address);
   if (after != modules_.begin() && std::prev(after)->second->contains(address)) {

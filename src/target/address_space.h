@@ -30,6 +30,8 @@ class AddressSpace {
 
  private:
   void refresh_if_due();
+  Module* known_module_with_code(Address address);
+  Module* known_module_with_data(Address address);
 
   Process& process_;
   Notes& notes_;

@@ -4,8 +4,7 @@
 
 #include "src/target/address_space.h"
 #include "src/target/jit_symbols.h"
-#include "src/target/names/demangle.h"
-#include "src/target/names/library.h"
+#include "src/target/names/jit.h"
 #include "src/target/text/scan.h"
 #include "src/target/unwinder.h"
 
@@ -37,6 +36,8 @@ struct Image::Impl {
       : process(pid, notes), space(process, notes, options.debuginfod), jit(process, notes) {}
 
   Frame generated_frame(Address instruction);
+  // From the tables, or else from the code. Null if neither says; good until the next call.
+  const target::FrameRules* frame_rules(const target::Unwinder& unwinder);
   // Null unless it is still loaded, and an ELF file.
   target::Module* module_of(const LoadedFile& file) const;
 
@@ -45,6 +46,8 @@ struct Image::Impl {
   target::AddressSpace space;
   target::JitSymbols jit;
   GeneratedCode* generated = nullptr;
+  FrameFinder find_frame;
+  target::AddressCache<Remembered<std::optional<target::FrameRules>>> found_rules{kCacheGeneration};
   target::AddressCache<Remembered<Stack>> frames{kCacheGeneration};
   target::AddressCache<Remembered<std::string>> data_names{kCacheGeneration};
 };
@@ -53,8 +56,8 @@ Frame Image::Impl::generated_frame(Address instruction) {
   Frame frame{.offset = instruction};
   if (!space.is_code(instruction)) return frame;
   if (const target::JitSymbol* symbol = jit.at(instruction)) {
-    frame.function = target::readable_jit_name(symbol->name);
-    frame.library = target::is_library_jit_code(frame.function);
+    frame = target::jit_frame(symbol->name);
+    frame.offset = instruction;
   } else {
     notes.add(fmt::format(
         "Some code was generated at run time and has no names. They come from a perf map: for Java "
@@ -62,6 +65,25 @@ Frame Image::Impl::generated_frame(Address instruction) {
         process.status().process));
   }
   return frame;
+}
+
+const target::FrameRules* Image::Impl::frame_rules(const target::Unwinder& unwinder) {
+  const Address instruction = unwinder.instruction();
+  target::Module* module = space.module_with_code(instruction);
+  if (module == nullptr) return nullptr;
+  if (const target::FrameRules* rules = module->frame_rules(instruction)) return rules;
+  if (!find_frame) return nullptr;
+  auto& known =
+      found_rules.get(instruction, [] { return Remembered<std::optional<target::FrameRules>>(); });
+  if (known.generation != space.generation()) {
+    known = {std::nullopt, space.generation()};
+    // Go keeps frame pointers, and switches stacks in ways that cannot be followed.
+    const auto layout = module->is_go(instruction)
+                            ? std::nullopt
+                            : find_frame(unwinder.site().ip, unwinder.after_call());
+    if (layout) known.value = target::rules_for(*layout);
+  }
+  return known.value ? &*known.value : nullptr;
 }
 
 target::Module* Image::Impl::module_of(const LoadedFile& file) const {
@@ -158,13 +180,24 @@ const Stack& Image::frames_at(Address instruction) {
   return known.value;
 }
 
-Stack Image::unwind(const Registers& registers, std::span<const std::uint8_t> stack) {
+std::string Image::function_name(Address address) {
+  target::Module* module = impl_->space.module_with_code(address);
+  return module != nullptr ? module->function_name(address) : std::string();
+}
+
+void Image::set_frame_finder(FrameFinder finder) {
+  impl_->find_frame = std::move(finder);
+}
+
+Stack Image::unwind(const Registers& registers, std::span<const std::uint8_t> stack,
+                    std::vector<CallSite>* sites) {
   Stack result;
   target::Unwinder unwinder(registers, stack);
   for (size_t calls = 0; calls < kMostCalls && result.size() < kMostFrames; ++calls) {
     const Address instruction = unwinder.instruction();
     // A wrong step must not put what it found on the stack into a report.
     if (calls > 0 && !impl_->space.is_code(instruction)) break;
+    if (sites != nullptr) sites->push_back(unwinder.site());
     if (impl_->generated != nullptr && impl_->space.module_with_code(instruction) == nullptr &&
         unwinder.step_through(*impl_->generated, result)) {
       if (unwinder.ended()) break;
@@ -172,11 +205,10 @@ Stack Image::unwind(const Registers& registers, std::span<const std::uint8_t> st
     }
     const Stack& frames = frames_at(instruction);
     result.insert(result.end(), frames.begin(), frames.end());
-    target::Module* module = impl_->space.module_with_code(instruction);
-    const target::FrameRules* rules =
-        module != nullptr ? module->frame_rules(instruction) : nullptr;
+    const target::FrameRules* rules = impl_->frame_rules(unwinder);
     // glibc's clone and clone3 end their tables before the system call, where they have no frame.
-    const bool frameless = calls == 0 && rules == nullptr && module != nullptr &&
+    const bool frameless = calls == 0 && rules == nullptr &&
+                           impl_->space.module_with_code(instruction) != nullptr &&
                            impl_->space.is_code(unwinder.leaf_return_address());
     if (frameless) {
       unwinder.step_out_of_leaf();

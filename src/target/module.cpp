@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include "conclevel/base/clock.h"
 #include "conclevel/model/registers.h"
 #include "src/target/files.h"
 #include "src/target/names/demangle.h"
@@ -39,7 +40,19 @@ Module::Module(Mapping code, Process& process, Notes& notes, bool debuginfod)
       name_(file_name_of(code_.path)),
       library_(code_.path != process.executable() &&
                is_library_module(process.path_in_root(code_.path))) {
+  if (code_.path != process.executable()) stamp_ = process.stamp_of(code_);
   if (Binary::descriptors_to_spare()) binary();
+}
+
+// After dlclose, the next library usually gets the same addresses, and no lookup misses.
+bool Module::check_replaced() {
+  constexpr double kPause = 0.1;
+  if (!stamp_ || monotonic_now() < next_check_) return false;
+  next_check_ = monotonic_now() + kPause;
+  const std::optional<FileStamp> stamp = process_.stamp_of(code_);
+  // A file that is written over keeps its line in the memory map, so only this tells.
+  replaced_ = stamp && stamp != stamp_;
+  return stamp != stamp_;
 }
 
 Fd Module::open_file() {
@@ -150,6 +163,30 @@ std::optional<Address> Module::function_start(Address address) {
   return std::nullopt;
 }
 
+std::string Module::function_name(Address address) {
+  const auto symbol = is_elf() ? symbol_at(address - *bias_) : std::nullopt;
+  return symbol ? readable_name(symbol->name) : std::string();
+}
+
+bool Module::is_go(Address address) {
+  return is_elf() && binary_->go_table().at(address - *bias_);
+}
+
+// Compilers give each function an entry in .eh_frame, and musl is built without. That tells its
+// code from the user's in a static program, even a stripped one. glibc leaves the note.
+bool Module::is_linked_in_musl(Address linked) {
+  const ElfFile& elf = binary_->elf();
+  if (code_.path != process_.executable() || elf.section(".interp") != nullptr ||
+      elf.section(".note.ABI-tag") != nullptr) {
+    return false;
+  }
+  const FunctionIndex& functions = binary_->functions();
+  const auto main = binary_->symbols().named("main");
+  const bool user_has_entries =
+      main ? functions.start_of(main->start).has_value() : !functions.empty();
+  return user_has_entries && !functions.start_of(linked);
+}
+
 std::optional<FrameRules> Module::find_frame_rules(Address linked) {
   if (auto rules = frame_rules_at(binary_->eh_frame().table(), linked)) return rules;
   if (const auto go = binary_->go_table().at(linked); go && kHostArch == Arch::x86_64) {
@@ -201,10 +238,11 @@ Stack Module::frames_at(Address address) {
         "install its debug symbols.",
         name_));
   }
+  const bool library = library_ || (is_linked_in_musl(linked) && !is_go(address));
   for (Frame& frame : frames) {
     frame.module = name_;
     frame.offset = linked;
-    frame.library = library_ || is_library_code(frame.function, frame.file);
+    frame.library = library || is_library_code(frame.function, frame.file);
   }
   return frames;
 }

@@ -25,8 +25,14 @@ class Module {
   std::vector<Segment> segments();
   std::optional<Extent> loaded(std::optional<Extent> linked) const;
 
+  // Whether another file, or none, is now mapped in its place. It looks a few times a second.
+  bool check_replaced();
+  bool replaced() const { return replaced_; }
+
   size_t read_code(Address address, std::span<std::uint8_t> into);
   std::optional<Address> function_start(Address address);
+  std::string function_name(Address address);
+  bool is_go(Address address);
   // Null if the file does not say. Good until the next call.
   const FrameRules* frame_rules(Address address);
   Stack frames_at(Address address);
@@ -40,6 +46,7 @@ class Module {
   DebugInfo* debug_info();
   std::optional<Symbol> symbol_at(Address linked);
   std::optional<FrameRules> find_frame_rules(Address linked);
+  bool is_linked_in_musl(Address linked);
 
   Mapping code_;
   Process& process_;
@@ -47,6 +54,9 @@ class Module {
   bool debuginfod_;
   std::string name_;
   bool library_;
+  std::optional<FileStamp> stamp_;
+  double next_check_ = 0;
+  bool replaced_ = false;
 
   // Each of these is looked for once.
   bool opened_ = false;

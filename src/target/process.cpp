@@ -143,12 +143,19 @@ std::string Process::descriptor_link(int fd) {
   return text;
 }
 
+// task/TID has no map_files, but the unlisted /proc/TID does. It takes CAP_CHECKPOINT_RESTORE.
+std::string Process::map_files_link(const Mapping& mapping) const {
+  return fmt::format("/proc/{}/map_files/{:x}-{:x}", thread_, mapping.start, mapping.end);
+}
+
+std::optional<FileStamp> Process::stamp_of(const Mapping& mapping) const {
+  struct stat status {};
+  if (stat(map_files_link(mapping).c_str(), &status) != 0) return std::nullopt;
+  return FileStamp{status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
 Fd Process::open_mapped(const Mapping& mapping) {
-  // task/TID has no map_files, but the unlisted /proc/TID does. It takes CAP_CHECKPOINT_RESTORE.
-  const auto through_map_files = [&] {
-    return open_regular(
-        AT_FDCWD, fmt::format("/proc/{}/map_files/{:x}-{:x}", thread_, mapping.start, mapping.end));
-  };
+  const auto through_map_files = [&] { return open_regular(AT_FDCWD, map_files_link(mapping)); };
   if (Fd file = through_map_files(); is_inode(file, mapping.inode)) return file;
   if (Fd file = open_in_root(path_in_root(mapping.path)); is_inode(file, mapping.inode))
     return file;

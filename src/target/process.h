@@ -10,6 +10,14 @@
 
 namespace conclevel::target {
 
+// Tells one file from another, and from itself before it was written over.
+struct FileStamp {
+  std::uint64_t inode = 0;
+  std::int64_t size = 0, seconds = 0, nanoseconds = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 // Read-only access to one program image through /proc. After an exit or an exec everything but the
 // root directory comes back empty, even if the PID is in use again.
 class Process {
@@ -31,6 +39,8 @@ class Process {
 
   // The very file behind a mapping, even if it has been deleted or replaced.
   Fd open_mapped(const Mapping& mapping);
+  // Of the file that is now mapped at exactly these addresses, if we may know.
+  std::optional<FileStamp> stamp_of(const Mapping& mapping) const;
   // `path` is as the process would give it.
   Fd open_in_root(const std::string& path) const;
   // The memory map shows the files of a chroot by their path outside it.
@@ -39,6 +49,7 @@ class Process {
  private:
   bool choose_thread();
   bool same_image();
+  std::string map_files_link(const Mapping& mapping) const;
 
   Notes& notes_;
   Fd directory_;  // /proc/PID, which stays with this process

@@ -34,6 +34,21 @@ std::optional<std::uint64_t> combine(unsigned operation, std::uint64_t left, std
 
 }  // namespace
 
+FrameRules rules_for(const FrameLayout& layout, Arch arch) {
+  const auto sum = [](const FrameLayout::Value& value) {
+    return Expression{{DW_OP_bregx, value.base, static_cast<Dwarf_Word>(value.offset)}};
+  };
+  FrameRules rules{.frame_address = sum(layout.stack_pointer),
+                   .return_register = arch == Arch::arm64 ? 30U : 16U};
+  const auto save = [&](unsigned number, const FrameLayout::Value& value) {
+    rules.saved.push_back({number, sum(value)});
+    if (!value.in_memory) rules.saved.back().where.push_back({DW_OP_stack_value});
+  };
+  save(rules.return_register, layout.return_address);
+  if (layout.frame_pointer) save(frame_register(arch), *layout.frame_pointer);
+  return rules;
+}
+
 Unwinder::Unwinder(const Registers& registers, std::span<const std::uint8_t> stack, Arch arch)
     : arch_(arch),
       registers_(registers),

@@ -2,10 +2,13 @@
 
 #include <span>
 
+#include "conclevel/model/frame_layout.h"
 #include "conclevel/model/generated_code.h"
 #include "src/target/elf/frame_rules.h"
 
 namespace conclevel::target {
+
+FrameRules rules_for(const FrameLayout& layout, Arch arch = kHostArch);
 
 // Steps from a frame to its caller, over a copy of the stack that begins at the stack pointer. It
 // reads nothing else, since the thread has long moved on.
@@ -15,6 +18,8 @@ class Unwinder {
 
   // In a caller this is inside the call, since what follows may be another line or function.
   Address instruction() const { return registers_.ip - (after_call_ ? 1 : 0); }
+  CallSite site() const { return {registers_.ip, stack_pointer(registers_, arch_)}; }
+  bool after_call() const { return after_call_; }
   // Follows the frame pointer if `rules` is null. False if there is no caller to be found.
   bool step(const FrameRules* rules);
   // Where the innermost function returns to if it has no frame, and a step on that assumption.

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "src/target/names/demangle.h"
-#include "src/target/names/rust.h"
+#include "src/target/names/jit.h"
 #include "src/target/text/perf_map.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
@@ -9,11 +9,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   for (const JitSymbol& symbol : parse_perf_map(text)) {
     if (symbol.end <= symbol.start || symbol.name.empty()) std::abort();
-    readable_jit_name(symbol.name);
+    jit_frame(symbol.name);
   }
   // The other readers of names that the target chooses.
   readable_name(text);
   shortened(text);
-  demangle_rust(text);
   return 0;
 }

@@ -143,7 +143,10 @@ void* obey(void*) {
       show("allocated", std::malloc(64));
     }
 #ifndef STATIC
-    if (line[0] == '/') show("plugin", dlsym(dlopen(line, RTLD_NOW), "plugin_counts"));
+    static void* plugin = nullptr;
+    if (line[0] == '/') show("plugin", dlsym(plugin = dlopen(line, RTLD_NOW), "plugin_counts"));
+    if (line[0] == '-') show("unloaded", dlclose(plugin));
+    if (line[0] == '+') show("other", dlsym(dlopen(line + 1, RTLD_NOW), "second_counts"));
 #endif
   }
   std::exit(0);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 
+#include "conclevel/model/frame_layout.h"
 #include "conclevel/model/generated_code.h"
 #include "conclevel/model/memory.h"
 
@@ -53,8 +55,15 @@ class Image {
   // The frames of one instruction: the inlined calls, then their function. Never empty. Cached
   // within bounds, so copy what you mean to keep.
   const Stack& frames_at(Address instruction);
-  // Unwinds from registers and a copy of the stack that begins at the stack pointer.
-  Stack unwind(const Registers& registers, std::span<const std::uint8_t> stack);
+  // The function around an address, by symbols alone, which is cheaper. Empty if there is none.
+  std::string function_name(Address address);
+  // Asked about code in a file that has no unwind table for it. Its answers are cached.
+  using FrameFinder = std::function<std::optional<FrameLayout>(Address ip, bool after_call)>;
+  void set_frame_finder(FrameFinder finder);
+  // Unwinds from registers and a copy of the stack that begins at the stack pointer. Adds each call
+  // to `sites`, if that is given.
+  Stack unwind(const Registers& registers, std::span<const std::uint8_t> stack,
+               std::vector<CallSite>* sites = nullptr);
 
   // Names data. A lock's insides are left out: the futex word of a std::mutex `queue.lock` is
   // "queue.lock", and so is any word of a condition variable or a std::atomic. Cached.

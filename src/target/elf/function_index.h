@@ -10,6 +10,7 @@ class FunctionIndex {
  public:
   explicit FunctionIndex(const ElfFile& file);
 
+  bool empty() const { return rows_.empty(); }
   std::optional<std::uint64_t> start_of(std::uint64_t address) const;
 
  private:

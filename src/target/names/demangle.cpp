@@ -1,18 +1,13 @@
 #include "src/target/names/demangle.h"
 
-#include <cxxabi.h>
-
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 
-#include "src/target/names/rust.h"
+#include "src/target/names/libiberty.h"
 #include "src/target/text/scan.h"
 
 namespace conclevel::target {
 namespace {
 
-constexpr size_t kLongestShown = 256;
 constexpr size_t kLongestArguments = 18;  // with their brackets
 
 // Removes and returns the bracketed text that `text` begins with.
@@ -70,26 +65,7 @@ std::string_view without_clone_suffix(std::string_view name) {
   return name.ends_with(".abi0") ? name.substr(0, name.size() - 5) : name;
 }
 
-// A mangled name refers back to its own parts, so 200 bytes can stand for terabytes, and the
-// demangler cannot be interrupted. Within these limits it writes some megabytes at worst.
-bool is_safe_to_demangle(std::string_view symbol) {
-  constexpr int kMostReferences = 24;
-  constexpr int kMostPackExpansions = 2;
-  int references = 0;
-  int expansions = 0;
-  bool has_parameter = false;  // without one there is no pack, and "sp" is part of a word
-  for (size_t at = 0; at < symbol.size(); ++at) {
-    expansions += symbol.substr(at, 2) == "Dp" || symbol.substr(at, 2) == "sp";
-    if (symbol[at] != 'S' && symbol[at] != 'T') continue;
-    const size_t end = symbol.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", at + 1);
-    const bool reference = end != std::string_view::npos && symbol[end] == '_';
-    references += reference;
-    has_parameter |= reference && symbol[at] == 'T';
-  }
-  return references <= kMostReferences && (!has_parameter || expansions <= kMostPackExpansions);
-}
-
-// The start of a mangled name, as far as its first template arguments.
+// For a symbol that the demangler refuses: its start, as far as its first template arguments.
 std::string leading_scopes(std::string_view rest) {
   std::string name;
   const size_t start = std::min(rest.find_first_not_of("_ZNKVROL"), rest.size());
@@ -108,14 +84,63 @@ std::string leading_scopes(std::string_view rest) {
   return !name.empty() && rest.starts_with('I') ? name + "<...>" : name;
 }
 
-// Empty if it cannot be read.
-std::string demangle_cxx(std::string_view symbol) {
-  const std::string mangled(symbol.substr(0, symbol.find('.')));
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      is_safe_to_demangle(mangled) ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
-                                   : nullptr,
-      &std::free);
-  return name ? shortened(name.get()) : leading_scopes(mangled);
+// Removes and returns the text up to a closing bracket or " as ", outside any brackets.
+std::string_view take_rust_type(std::string_view& text) {
+  int depth = 0;
+  size_t end = 0;
+  for (; end < text.size(); ++end) {
+    const bool closes = text[end] == '>' && (end == 0 || text[end - 1] != '-');
+    if (depth == 0 && (closes || text.substr(end).starts_with(" as "))) break;
+    depth += (text[end] == '<') - closes;
+  }
+  const std::string_view type = text.substr(0, end);
+  text.remove_prefix(end);
+  return type;
+}
+
+// Without generic arguments, and the numbers of closures.
+std::string plain_rust_path(std::string_view path) {
+  std::string out;
+  while (!path.empty()) {
+    if (skip(path, "::<") || skip(path, "<")) {
+      while (take_rust_type(path), skip(path, " as ")) {
+      }
+      skip(path, ">");
+    } else if (skip(path, "#")) {
+      path.remove_prefix(std::min(path.find('}'), path.size()));
+    } else {
+      out += path.front();
+      path.remove_prefix(1);
+    }
+  }
+  return out;
+}
+
+// A v0 method, "<Type<T> as Trait>::method", goes by its type, or its trait if the type has no
+// path.
+std::string shortened_rust(std::string_view name) {
+  if (!skip(name, "<")) return plain_rust_path(name);
+  std::string_view type = take_rust_type(name);
+  const std::string_view trait = skip(name, " as ") ? take_rust_type(name) : "";
+  skip(name, ">");
+  while (skip(type, "&") || skip(type, "mut ") || skip(type, "dyn ")) {
+  }
+  std::string owner = plain_rust_path(type);
+  if (owner.empty() || !is_identifier_part(owner.front()) || !has_part(owner, "::")) {
+    owner = trait.empty() ? "<" + owner + ">" : plain_rust_path(trait);
+  }
+  return owner + plain_rust_path(name);
+}
+
+// Empty if it is no mangled name.
+std::string demangled(std::string_view symbol) {
+  const std::string_view whole = symbol.substr(0, symbol.find('.'));  // without a clone's suffix
+  if (symbol.starts_with("_R")) return shortened_rust(demangled_rust(whole));
+  if (!symbol.starts_with("_Z")) return {};
+  // Rust's legacy names are valid C++ ones too. They have no generic arguments, and may have dots.
+  if (std::string name = demangled_rust(symbol); !name.empty()) return name;
+  const std::string name = demangled_cxx(whole);
+  return name.empty() ? leading_scopes(whole) : shortened(name);
 }
 
 }  // namespace
@@ -161,24 +186,10 @@ std::string shortened(std::string_view name) {
 }
 
 std::string readable_name(std::string_view symbol) {
-  if (const auto name = demangle_rust(symbol)) return name->substr(0, kLongestShown);
-  if (symbol.starts_with("_Z")) {
-    const std::string name = demangle_cxx(symbol);
-    if (!name.empty()) return name.substr(0, kLongestShown);
-  }
+  if (const std::string name = demangled(symbol); !name.empty())
+    return name.substr(0, kLongestShown);
   skip(symbol, "__GI_");  // glibc's aliases for its own use
   return std::string(without_clone_suffix(symbol).substr(0, kLongestShown));
-}
-
-std::string readable_jit_name(std::string_view name) {
-  // HotSpot writes "long java.util.Random.next(int)".
-  const size_t space = name.find(' ');
-  const size_t open = name.find('(');
-  if (name.ends_with(')') && space < open && open != std::string_view::npos) {
-    const std::string_view method = name.substr(space + 1, open - space - 1);
-    if (has_part(method, ".") && !has_part(method, " ")) name = method;
-  }
-  return std::string(name.substr(0, kLongestShown));
 }
 
 }  // namespace conclevel::target

@@ -20,9 +20,13 @@ bool in_go_runtime(std::string_view name) {
 bool is_library_module(std::string_view path) {
   const std::string_view name = file_name_of(path);
   return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[vdso]"}) ||
-         starts_with_any(name, {"libc.so", "libc-2.", "libpthread", "libstdc++.", "libc++.",
-                                "libgcc_s.", "ld-linux", "ld-musl", "libgomp", "libomp.", "libiomp",
-                                "libtbb", "libjvm.", "libstd-"});
+         starts_with_any(
+             name,
+             {"libc.so",    "libc-2.",      "libpthread",  "libstdc++.",  "libc++.", "libgcc_s.",
+              "ld-linux",   "ld-musl",      "libgomp",     "libomp.",     "libiomp", "libtbb",
+              "libjvm.",    "libstd-",      "libc.musl-",  "libsqlite3.", "libuv.",  "libssl.",
+              "libcrypto.", "libjemalloc.", "libtcmalloc", "libopenblas"}) ||
+         has_part(path, "/site-packages/") || has_part(path, "/dist-packages/");
 }
 
 bool is_system_source(std::string_view path) {
@@ -50,12 +54,6 @@ bool is_library_code(std::string_view function, std::string_view file) {
          function == "_start" || function == "start_thread" || function == "clone" ||
          function == "clone3" || function == "syscall" || function == "sched_yield" ||
          function == "malloc" || function == "free";
-}
-
-bool is_library_jit_code(std::string_view function) {
-  return starts_with_any(function, {"java.", "javax.", "jdk.", "sun.", "Interpreter",
-                                    "StubRoutines", "Builtin:", "BytecodeHandler:"}) ||
-         has_part(function, " node:");
 }
 
 bool is_library_type(std::string_view name) {

@@ -9,7 +9,6 @@ bool is_library_module(std::string_view path);
 bool is_system_source(std::string_view path);
 // For code in the user's own modules, which is inlined or linked statically. `file` may be empty.
 bool is_library_code(std::string_view function, std::string_view file);
-bool is_library_jit_code(std::string_view function);
 // By qualified name.
 bool is_library_type(std::string_view name);
 

@@ -128,6 +128,23 @@ TEST_CASE("a library that is loaded later is found") {
   CHECK(image.place_of(counts).region == "plugin.so");
 }
 
+TEST_CASE("a library that takes the place of an unloaded one has its own names") {
+  const TempDir folder;
+  const std::string second = folder / GENERATE("second.so", "plugin.so");  // or written over it
+  write_file(folder / "plugin.so", read_file(subject_path("plugin.so")).value());
+  const Subject subject;
+  subject.send(folder / "plugin.so\n");
+  const Address counts = subject["plugin"];
+  Image image(subject.process(), {});
+  REQUIRE(image.place_of(counts).name == "plugin_counts[0]");
+  subject.send("-\n");
+  REQUIRE(subject["unloaded"] == 0);
+  write_file(second, read_file(subject_path("second.so")).value());
+  subject.send("+" + second + "\n");
+  REQUIRE(subject["other"] == counts);
+  CHECK(eventually([&] { return image.place_of(counts).name == "second_counts[0]"; }, 10));
+}
+
 TEST_CASE("code and names outlast the process, and an exec") {
   const bool exec = GENERATE(false, true);
   Subject subject;

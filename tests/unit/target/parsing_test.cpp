@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include "src/target/names/demangle.h"
+#include "src/target/names/jit.h"
 #include "src/target/names/library.h"
 #include "src/target/text/cgroups.h"
 #include "src/target/text/maps.h"
@@ -105,10 +106,36 @@ TEST_CASE("symbols are made short and readable") {
       {"_RNvMNtCs1a_3std4syncINtB2_5MutexpE4lock", "std::sync::Mutex::lock"},
       {"_RNCNvCs1a_4shop4main0B3_", "shop::main::{closure}"},
       {"_RB_", "_RB_"},
+      {"_ZN4shop4sell17h0123456789abcdefE.llvm.123", "shop::sell"},
+      {"_ZN40_$LT$shop..Cart$u20$as$u20$shop..Sum$GT$3sum17h0123456789abcdefE",
+       "<shop::Cart as shop::Sum>::sum"},
+      {"_RNvXCs1a_4shopRNtB2_4CartNtB2_3Sum3sum.llvm.1", "shop::Cart::sum"},
+      {"_RNvXCs1a_4shopmNtB2_3Sum3sum", "shop::Sum::sum"},
+      {"_RINvCs1a_4shop4sellFEmEB2_", "shop::sell"},
+      {"_RNvMNtCs1a_4core5sliceSh4sort", "<[u8]>::sort"},
       {"_ZZN8dispatch10Dispatcher8dispatchEvE4lock", "dispatch::Dispatcher::dispatch::lock"},
   };
   for (const auto& [symbol, name] : cases) CHECK(readable_name(symbol) == name);
-  CHECK(readable_jit_name("JS:*work /app/a.js:1:2") == "JS:*work /app/a.js:1:2");
+}
+
+TEST_CASE("a perf map's names become function, file and line") {
+  const std::pair<const char*, Frame> cases[] = {
+      {"JS:*work /app/a.js:11:2", {"work", "/app/a.js", 11}},
+      {"LazyCompile:~f file.js:11", {"f", "file.js", 11}},
+      {"JS:^get total file:///my app/a.mjs:3:9", {"get total", "/my app/a.mjs", 3}},
+      {"JS:~ /app/a.js:1:1", {"(anonymous)", "/app/a.js", 1}},
+      {"JS:*emit node:events:467:44", {"emit", "node:events", 467, "", 0, true}},
+      {"JS:", {"(anonymous)"}},
+      {"Builtin:ArrayMap", {.function = "Builtin:ArrayMap", .library = true}},
+      {"void Shop.sell(int)", {"Shop.sell"}},
+      {"StubRoutines (1)", {.function = "StubRoutines (1)", .library = true}},
+      {"I2C/C2I adapters", {.function = "I2C/C2I adapters", .library = true}},
+      {"py::work:/app/a.py", {"py::work:/app/a.py"}},
+  };
+  for (const auto& [name, frame] : cases) {
+    CAPTURE(name);
+    CHECK(jit_frame(name) == frame);
+  }
 }
 
 TEST_CASE("a symbol that would demangle to terabytes is cut short") {
@@ -118,11 +145,33 @@ TEST_CASE("a symbol that would demangle to terabytes is cut short") {
     symbol += {'S', '_', 'I', 'S', previous, '_', 'S', previous, '_', 'E'};
   }
   CHECK(readable_name(symbol) == "bomb");
+  // The same as template arguments, which are printed, and under a pack expansion, which is not.
+  std::string arguments = "1PIiiE";
+  for (const char previous : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    arguments += {'S', '0', '_', 'I', 'S', previous, '_', 'S', previous, '_', 'E'};
+  }
+  CHECK(readable_name("_Z4bombI" + arguments + "Evv") == "bomb<...>");
+  CHECK(readable_name("_Z4bombIDpFv" + arguments + "EEvv") == "bomb<...>");
+
+  // Rust: each tuple holds two of the one before, which it names by its offset less one.
+  constexpr std::string_view kDigits =
+      "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::string rust = "INvC4shop4bombThhE";
+  for (size_t previous = rust.size() - 4; rust.size() < 500;) {
+    const std::string back{'B', kDigits[(previous - 1) / 62], kDigits[(previous - 1) % 62], '_'};
+    previous = rust.size();
+    rust.append("T").append(back).append(back).append("E");
+  }
+  CHECK(readable_name("_R" + rust + "E") == "shop::bomb");
+  const std::string lifetimes = "_RNvMINvC1a1bFGzzzzzzzzzz_EuEh1c";
+  CHECK(readable_name(lifetimes) == lifetimes);
 }
 
 TEST_CASE("the user's code is told from that of libraries and runtimes") {
   CHECK(is_library_module("/usr/lib/x86_64-linux-gnu/libssl.so.3"));
   CHECK(is_library_module("/opt/jdk/lib/server/libjvm.so"));
+  CHECK(is_library_module("/opt/shop/lib/libsqlite3.so.0"));
+  CHECK(is_library_module("/app/venv/lib/python3.11/site-packages/numpy/core/_umath.so"));
   CHECK_FALSE(is_library_module("/opt/shop/libcart.so"));
   CHECK(is_library_code("lock", "/usr/include/c++/12/mutex"));
   CHECK(is_library_code("sync.(*Mutex).Lock", "/go/src/sync/mutex.go"));
