@@ -10,21 +10,30 @@ struct MutexHead {
   std::int32_t lock, count, owner, users, kind;
 };
 
+// A rwlock is aligned to 8 bytes. Its two futex words are at 8 and 12, and its writer is at 24.
+Pid rwlock_writer(Target& target, Address word) {
+  constexpr Address kFromFirstWord = 16;
+  return target.value_at<Pid>(word - word % 8 + kFromFirstWord).value_or(0);
+}
+
 Pid glibc_owner(Target& target, const OpenWait& wait, const Stack& stack) {
+  if (has_function(stack, {"*pthread_rwlock*"})) return rwlock_writer(target, wait.object);
   const auto mutex = target.value_at<MutexHead>(wait.object);
   if (!mutex) return 0;
-  // Priority-inheritance and robust mutexes keep the holder in the futex word itself.
-  const bool robust = wait.op == FutexOp::wait && (wait.value & FUTEX_WAITERS) != 0;
-  if (wait.op == FutexOp::wait_pi || robust) return mutex->lock & FUTEX_TID_MASK;
-  // A rwlock's writer follows its two futex words and two words of padding, which stay zero.
-  if (has_function(stack, {"*pthread_rwlock*"})) {
-    return mutex->count == 0 && mutex->users != 0 ? mutex->users : mutex->kind;
-  }
-  // Locks inside libc have no owner, and whatever follows them must not be taken for one.
+  // The kernel requires the holder in the word of a priority-inheritance lock.
+  if (wait.op == FutexOp::wait_pi) return mutex->lock & FUTEX_TID_MASK;
+  // Locks inside libc have no owner, and whatever follows them must not be taken for one. A join
+  // or a barrier can wait for 2 as well; a mutex waits by bitset only if it has a deadline.
   constexpr std::int32_t kKindBits = 0x3ff;
-  const bool plausible = wait.value == 2 && mutex->lock == 2 && mutex->users >= 1 &&
-                         mutex->count >= 0 && (mutex->kind & ~kKindBits) == 0;
-  return plausible ? mutex->owner : 0;
+  constexpr std::int32_t kRobust = 16;
+  const bool plausible = (wait.op == FutexOp::wait || wait.timed) &&
+                         static_cast<std::uint32_t>(mutex->lock) == wait.value &&
+                         mutex->users >= 1 && mutex->count >= 0 &&
+                         (mutex->kind & ~kKindBits) == 0 &&
+                         !has_function(stack, {"*pthread_*join*", "*pthread_barrier*"});
+  if (!plausible) return 0;
+  if ((mutex->kind & kRobust) != 0) return mutex->lock & FUTEX_TID_MASK;
+  return wait.value == 2 ? mutex->owner : 0;
 }
 
 // A static program's start-up code leaves this note, which survives stripping.

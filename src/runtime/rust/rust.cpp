@@ -14,8 +14,41 @@ bool is_rust_program(Target& target) {
   });
 }
 
+// The standard library with what it is built from, and the crates that programs most often wait in.
+bool is_library_crate(std::string_view path) {
+  static const Names kCrates{
+      "std",          "core",      "alloc",   "hashbrown",  "tokio",     "tokio_*",  "mio",
+      "hyper",        "hyper_*",   "h2",      "axum",       "axum_*",    "tower",    "tower_*",
+      "tonic",        "reqwest",   "actix_*", "futures",    "futures_*", "async_io", "async_std",
+      "async_task",   "rayon",     "rayon_*", "crossbeam*", "lock_api",  "flume",    "dashmap",
+      "parking_lot*", "once_cell", "r2d2",    "deadpool",   "sqlx*",     "rustls",   "serde*",
+      "tracing",      "tracing_*"};
+  return matches(kCrates, path.substr(0, path.find("::")));
+}
+
+// "&mut std::vec::Vec<T>" has the path "std::vec::Vec". "T" and "[u8]" have none.
+std::string_view path_of_type(std::string_view type) {
+  type = type.substr(0, type.find_first_of("<>"));
+  type.remove_prefix(type.find_last_of("&*[( ") + 1);
+  return type.find("::") != std::string_view::npos ? type : "";
+}
+
+// Only a crate that defines the type or the trait can write "<Type as Trait>::method".
+bool is_library_path(std::string_view name) {
+  if (!name.starts_with('<')) return is_library_crate(path_of_type(name));
+  name.remove_prefix(1);
+  const size_t as = name.rfind(" as ");
+  const std::string_view type = path_of_type(name.substr(0, as));
+  if (!type.empty() && !is_library_crate(type)) return false;
+  return as == std::string_view::npos || is_library_crate(path_of_type(name.substr(as + 4)));
+}
+
+// A file settles it, since a user may call a crate of their own anything.
 bool is_crate_code(const Frame& frame) {
-  return matches({"*/registry/src/*", "*/git/checkouts/*", "/usr/share/cargo/*"}, frame.file);
+  static const Names kFolders{"*/registry/src/*", "*/git/checkouts/*", "/usr/share/cargo/*",
+                              "/rustc/*",         "/rust/deps/*",      "/usr/src/rustc-*",
+                              "*/lib/rustlib/*",  "library/*/src/*"};
+  return frame.file.empty() ? is_library_path(frame.function) : matches(kFolders, frame.file);
 }
 
 }  // namespace
