@@ -15,6 +15,8 @@ constexpr size_t kMaxDecodedBytes = 128 * kMiB;
 // The model needs 8. The MessagePack parser recurses.
 constexpr size_t kMaxDepth = 16;
 constexpr int kMaxCpus = 65536;
+// In one slice. Capture takes a few.
+constexpr unsigned kMaxLooks = 65536;
 constexpr size_t kMaxProfileBytes = 64 << 10;
 
 }  // namespace conclevel::store

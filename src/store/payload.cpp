@@ -24,7 +24,13 @@ T from_payload(std::string_view payload) {
   return object;
 }
 
-void check_stack_ids(const ProcessSlice& process) {
+void check_cpus(int cpus) {
+  if (cpus < 0 || cpus > kMaxCpus) throw Error("an impossible value of \"cpus\"");
+}
+
+void check_process(const ProcessSlice& process) {
+  check_cpus(process.cpus);
+  if (process.looks > kMaxLooks) throw Error("an impossible value of \"looks\"");
   const auto check = [&](StackId id) {
     if (id > process.stacks.size()) throw Error("a reference to a stack that it does not hold");
   };
@@ -51,13 +57,13 @@ std::string pack(const Snapshot& snapshot) {
 
 TraceInfo unpack_info(std::string_view payload) {
   auto info = from_payload<TraceInfo>(payload);
-  if (info.cpus < 0 || info.cpus > kMaxCpus) throw Error("an impossible value of \"cpus\"");
+  check_cpus(info.cpus);
   return info;
 }
 
 Snapshot unpack_snapshot(std::string_view payload) {
   auto snapshot = from_payload<Snapshot>(payload);
-  for (const ProcessSlice& process : snapshot.processes) check_stack_ids(process);
+  for (const ProcessSlice& process : snapshot.processes) check_process(process);
   return snapshot;
 }
 

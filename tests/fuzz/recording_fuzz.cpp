@@ -36,10 +36,12 @@ class Inventor {
       store::for_each_field<T>([&](auto& field) { invent(value.*field.member, field.range); });
       if constexpr (requires { value.stack; }) value.stack %= 3;
       if constexpr (requires { value.stacks; }) value.stacks.resize(2);
+      if constexpr (std::is_same_v<T, ProcessSlice>) complete(value);
     } else if constexpr (std::is_same_v<T, bool>) {
       value = input_.ConsumeBool();
     } else if constexpr (std::is_enum_v<T>) {
-      value = static_cast<T>(below(static_cast<size_t>(T::count)));
+      // The last is from a later version.
+      value = static_cast<T>(below(static_cast<size_t>(T::count) + 1));
     } else if constexpr (std::is_floating_point_v<T>) {
       value = std::max(range.least, input_.PickValueInArray(
                                         {0.0, 1.0, 0.25, 1e-3, 1e-6, 1e-100, 100.0, range.most}));
@@ -47,7 +49,12 @@ class Inventor {
       value = static_cast<T>(input_.PickValueInArray<std::uint64_t>(
           {0, 1, 2, 3, 8, 64, 1000, 1000000, 0x7fffffff, 0x80000000, ~0ULL >> 1, ~0ULL}));
     } else if constexpr (std::is_same_v<T, std::string>) {
-      value = input_.ConsumeBytesAsString(below(4));
+      // Some are names that the runtimes know.
+      value = input_.ConsumeBool()
+                  ? input_.ConsumeBytesAsString(below(4))
+                  : input_.PickValueInArray<const char*>(
+                        {"glibc", "musl", "go", "jvm", "cpython", "rust", "openmp", "postgres",
+                         "pthread_mutex_lock", "pthread_join", "sync.(*Mutex).Lock", "main_arena"});
     } else if constexpr (requires { value.emplace(); }) {
       if (input_.ConsumeBool()) invent(value.emplace());
     } else {
@@ -59,6 +66,14 @@ class Inventor {
 
  private:
   size_t below(size_t end) { return input_.ConsumeIntegralInRange<size_t>(0, end - 1); }
+
+  // What the reader checks across fields.
+  static void complete(ProcessSlice& process) {
+    process.cpus &= 0xffff;
+    process.looks &= 0xffff;
+    if (process.looks == 0) process.task_samples.clear();
+    for (TaskSample& sample : process.task_samples) sample.look %= process.looks;
+  }
 
   // Detectors want ample evidence.
   void multiply(std::vector<Sample>& samples) {
@@ -74,8 +89,9 @@ std::string sealed(RecordKind kind, std::string_view payload) {
   return store::frame_record(kind, compressor.compress(payload));
 }
 
-std::string recording_of(const TraceInfo& info, std::string_view payload) {
-  return store::file_header() + sealed(RecordKind::info, store::pack(info)) +
+std::string recording_of(const TraceInfo& info, std::string_view payload,
+                         unsigned version = store::kRecordingVersion) {
+  return store::file_header(version) + sealed(RecordKind::info, store::pack(info)) +
          sealed(RecordKind::snapshot, payload);
 }
 
@@ -130,9 +146,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   Snapshot snapshot;
   inventor.invent(snapshot);
   const std::string payload = store::pack(snapshot);
-  if (store::pack(store::unpack_snapshot(payload)) != payload) std::abort();
+  // The first reading replaces enumerators that it does not know. After that nothing may change.
+  const std::string known = store::pack(store::unpack_snapshot(payload));
+  if (store::pack(store::unpack_snapshot(known)) != known) std::abort();
+  const unsigned version = 1 + size % store::kRecordingVersion;
   inventor.invent(snapshot);
-  if (!replay(recording_of(info, payload) + sealed(RecordKind::snapshot, store::pack(snapshot)))) {
+  if (!replay(recording_of(info, payload, version) +
+              sealed(RecordKind::snapshot, store::pack(snapshot)))) {
     std::abort();
   }
   return 0;

@@ -19,6 +19,8 @@ class Filler {
       store::for_each_field<T>([&](const auto& field) { fill(value.*field.member); });
       if constexpr (requires { value.stack; }) value.stack = 1 + serial_ % 2;
       if constexpr (requires { value.look; }) value.look = 1 + serial_ % 2;
+      if constexpr (requires { value.looks; }) value.looks = 3;
+      if constexpr (std::is_same_v<T, ProcessSlice>) value.cpus = 12;
     } else if constexpr (std::is_same_v<T, bool>) {
       value = !value;
     } else if constexpr (std::is_enum_v<T>) {

@@ -188,9 +188,44 @@ TEST_CASE("an enumerator from a later version reads as one that says nothing") {
   auto snapshot = example<Snapshot>();
   snapshot.processes[0].calls[0].call = static_cast<Call>(200);
   snapshot.processes[0].task_samples[0].activity = Activity::count;
+  ProcessSlice& process = snapshot.processes[0];
+  process.calls[0].op = FutexOp::count;
+  process.samples[0].access = Access::count;
+  process.object_stacks[0].role = StackRole::count;
+  process.stacks[0][0].language = Language::count;
   const ProcessSlice read = play_payload(store::pack(snapshot)).snapshots.at(0).processes[0];
   CHECK(read.calls[0].call == Call::other);
   CHECK(read.task_samples[0].activity == Activity::unknown);
+  CHECK(read.calls[0].op == FutexOp::none);
+  CHECK(read.samples[0].access == Access::unknown);
+  CHECK(read.object_stacks[0].role == StackRole::call);
+  CHECK(read.stacks[0][0].language == Language::native);
+}
+
+TEST_CASE("stored enumerators keep their numbers") {
+  CHECK(static_cast<int>(Call::other) == 13);
+  CHECK(static_cast<int>(Call::flush) == 15);
+  CHECK(static_cast<int>(FutexOp::wake) == 5);
+  CHECK(static_cast<int>(ThreadState::exited) == 3);
+  CHECK(static_cast<int>(Access::spin) == 5);
+  CHECK(static_cast<int>(StackRole::call) == 2);
+  CHECK(static_cast<int>(Activity::paused) == 13);
+  CHECK(static_cast<int>(Language::python) == 3);
+}
+
+TEST_CASE("version 1 gains the runtimes that it took for granted, and version 2 does not") {
+  Snapshot snapshot;
+  snapshot.processes = {{.name = "postgres"}, {.name = "shop", .runtimes = {"rust"}}};
+  const auto as_version = [&](std::uint32_t version) {
+    return play(store::file_header(version) + sealed(RecordKind::info, store::pack(TraceInfo{})) +
+                sealed(RecordKind::snapshot, store::pack(snapshot)))
+        .snapshots.at(0)
+        .processes;
+  };
+  using Names = std::vector<std::string>;
+  CHECK(as_version(1)[0].runtimes == Names{"glibc", "postgres"});
+  CHECK(as_version(1)[1].runtimes == Names{"rust", "glibc"});
+  CHECK(as_version(2)[0].runtimes.empty());
 }
 
 TEST_CASE("values that analysis could not trust are refused") {
@@ -205,6 +240,9 @@ TEST_CASE("values that analysis could not trust are refused") {
   }
   CHECK(contains(error_after([](auto&, auto& one) { one.task_samples[0].stack = 3; }), "a stack"));
   CHECK(contains(error_after([](auto&, auto& one) { one.looks = 0; }), "a look"));
+  CHECK(contains(error_after([](auto&, auto& one) { one.looks = ~0U; }), "\"looks\""));
+  CHECK(contains(error_after([](auto&, auto& one) { one.cpus = -1; }), "\"cpus\""));
+  CHECK(contains(error_after([](auto&, auto& one) { one.task_samples[0].tasks = -1; }), "tasks"));
   CHECK(contains(error_after([](auto&, auto& one) { one.samples[1].stack = 3; }), "a stack"));
   CHECK(contains(error_after([](auto&, auto& one) { one.object_stacks[0].stack = 3; }), "a stack"));
   CHECK(contains(error_after([](auto&, auto& one) { one.threads[0].wait->stack = 3; }), "a stack"));
