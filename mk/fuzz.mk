@@ -7,6 +7,7 @@ FUZZ_FLAGS := -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover
   -fsanitize=fuzzer-no-link,address,undefined
 
 # What a fuzzer links, if it is not one of src/target's, and the files that it starts from.
+FUZZED_cpython := runtime
 FUZZED_decode := decode
 FUZZED_profile := store
 FUZZED_recording := store analysis view export
