@@ -1,6 +1,9 @@
 #include "tests/live/tracer/tracing.h"
 
 #include <sched.h>
+#include <unistd.h>
+
+#include "conclevel/base/clock.h"
 
 namespace conclevel::test {
 namespace {
@@ -16,6 +19,22 @@ std::string digest(const Json& report) {
     for (const char* key : {"stacks", "holder_stacks", "waits", "advice"}) finding.erase(key);
   }
   return brief.dump();
+}
+
+// Seconds that a hypervisor has kept from the two CPUs that subjects run on.
+double stolen_seconds() {
+  const std::string wanted = "," + first_cpus(2) + ",";
+  double ticks = 0;
+  for (const std::string& line : lines_of(contents("/proc/stat"))) {
+    std::istringstream fields(line);
+    std::string name;
+    fields >> name;
+    if (!name.starts_with("cpu") || !contains(wanted, "," + name.substr(3) + ",")) continue;
+    double steal = 0;
+    for (int column = 0; column < 8; ++column) fields >> steal;
+    ticks += steal;
+  }
+  return ticks / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
 }  // namespace
@@ -83,14 +102,30 @@ bool Verdict::notes(const std::string& part) const {
 }
 
 Json attach(const std::string& pid, const Argv& options) {
-  // The levels hold for CPUs that are there. Where the report itself says that the hypervisor had
-  // them, and to trace again, we do as a user would, whether or not its verdict was right.
-  constexpr int kMostTraces = 20;
-  static int spare_traces = 200;  // for the whole suite, which must end
+  // The levels hold for CPUs that are there. Whether they were is measured here, and the report has
+  // no say in it, so a right verdict is as likely to be thrown away as a wrong one. Waking an idle
+  // CPU counts as steal too, and tracing again does not cure that: so the share is of both CPUs'
+  // whole time, and of several disturbed traces the least disturbed is judged.
+  constexpr double kDisturbingShare = 0.15;
+  constexpr int kMostTraces = 10;
+  static int spare_traces = 100;  // for the whole suite, which must end
+  Json calmest;
+  double least = 0;
   for (int traces = 1;; ++traces) {
+    const double began = monotonic_now();
+    const double stolen_before = stolen_seconds();
     Json report = json_of(tool(Argv{pid, "--json"} + options));
-    const bool disturbed = contains(report["notes"].dump(), "The hypervisor took");
-    if (!disturbed || traces == kMostTraces || --spare_traces < 0) return report;
+    const double share = (stolen_seconds() - stolen_before) / (2 * (monotonic_now() - began));
+    if (traces == 1 || share < least) {
+      calmest = std::move(report);
+      least = share;
+    }
+    if (least < kDisturbingShare) return calmest;
+    if (traces == kMostTraces || --spare_traces < 0) {
+      WARN("The hypervisor took " << 100 * least << "% of the CPUs in the calmest of " << traces
+                                  << " traces.");
+      return calmest;
+    }
   }
 }
 
