@@ -5,11 +5,17 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 
 #include "conclevel/base/error.h"
 
 namespace conclevel {
+namespace {
+
+std::atomic<bool> abandoning_stalled_writes{false};
+
+}  // namespace
 
 void Fd::reset() {
   if (fd_ >= 0) close(release());
@@ -38,10 +44,17 @@ std::optional<std::string> read_file(const std::string& path, size_t limit) {
   return fd ? read_all(fd.get(), limit) : std::nullopt;
 }
 
+void abandon_stalled_writes() {
+  abandoning_stalled_writes = true;
+}
+
 bool write_all(int fd, std::string_view bytes) {
+  int stalls = 0;
   while (!bytes.empty()) {
     const ssize_t put = write(fd, bytes.data(), bytes.size());
     if (put < 0 && errno != EINTR) return false;
+    stalls = put < 0 && abandoning_stalled_writes ? stalls + 1 : 0;
+    if (stalls == 2) return false;
     if (put > 0) bytes.remove_prefix(put);
   }
   return true;

@@ -37,19 +37,20 @@ ReportOutput::ReportOutput(ReportOptions options, int stream)
 }
 
 bool ReportOutput::write_rendered(const std::function<std::string(const Style&)>& render) {
-  Fd file = file_ ? file_->begin() : Fd();
-  const int fd = file ? file.get() : stream_;
-  // A network file system may report a full disk only on close.
-  if (write_all(fd, render(style_for(fd))) && (!file || close(file.release()) == 0)) {
+  try {
+    if (file_) {
+      file_->write(render(style_for(file_->fd())));
+    } else if (!write_all(stream_, render(style_for(stream_)))) {
+      throw write_error(stream_ == STDOUT_FILENO ? "standard output" : "standard error");
+    }
     return true;
+  } catch (const Error& error) {
+    // The trace may not be repeatable, so the report is shown instead of lost.
+    if (file_ && !garbles(*options_.format, stream_))
+      write_all(stream_, render(style_for(stream_)));
+    print_message(error.what());
+    return false;
   }
-  const Error error = write_error(file_                 ? file_->path()
-                                  : fd == STDOUT_FILENO ? "standard output"
-                                                        : "standard error");
-  // The trace may not be repeatable, so the report is shown instead of lost.
-  if (file_ && !garbles(*options_.format, stream_)) write_all(stream_, render(style_for(stream_)));
-  print_message(error.what());
-  return false;
 }
 
 int ReportOutput::write(const Report& report) {

@@ -13,6 +13,9 @@ namespace conclevel {
 namespace {
 
 Error recording_write_error() {
+  if (errno == EINTR) {
+    return Error{"cannot write the recording: its reader has stopped reading; record to a file"};
+  }
   return Error{
       fmt::format("cannot write the recording: {}; free some space, or record to another file",
                   std::strerror(errno))};

@@ -1,10 +1,13 @@
 #include "conclevel/system/signals.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 
 #include "conclevel/base/clock.h"
+#include "conclevel/base/fd.h"
 
 namespace conclevel {
 namespace {
@@ -33,10 +36,23 @@ void install_unless_ignored(int number, SignalHandler handler) {
   if (current.sa_handler != SIG_IGN) install_handler(number, handler);
 }
 
+// Whoever sends SIGTERM or SIGHUP wants us gone, even if a pipe's reader has stopped reading.
+// Ctrl-C is different: it ends the trace, and the report may then wait in a pager for as long as it
+// likes.
+void stop_waiting_for_readers(int number) {
+  if (number != SIGTERM && number != SIGHUP) return;
+  abandon_stalled_writes();
+  struct sigaction tick {};  // without SA_RESTART, so that it interrupts a write
+  tick.sa_handler = [](int) { alarm(1); };
+  sigaction(SIGALRM, &tick, nullptr);
+  alarm(1);
+}
+
 void on_stop(int number, siginfo_t*, void*) {
   const double now = monotonic_now();
   if (first_stop_at == 0) {
     first_stop_at = now;
+    stop_waiting_for_readers(number);
   } else if (now - first_stop_at > kRepeatGrace) {
     std::signal(number, SIG_DFL);
     raise(number);
@@ -48,6 +64,7 @@ void on_relayed(int number, siginfo_t* info, void*) {
   const Pid command = relay_target;
   const bool from_terminal = info->si_code == SI_KERNEL && number != SIGHUP;
   if (command != 0 && !from_terminal && info->si_pid != command) kill(command, number);
+  stop_waiting_for_readers(number);
   errno = saved;
 }
 

@@ -41,5 +41,8 @@ std::optional<std::string> read_all(int fd, size_t limit = 64 << 20);
 std::optional<std::string> read_file(const std::string& path, size_t limit = 64 << 20);
 // False, with errno set, if not everything was written.
 bool write_all(int fd, std::string_view bytes);
+// From now on write_all fails with EINTR if two signals in a row find that it has got nowhere. Safe
+// in a signal handler.
+void abandon_stalled_writes();
 
 }  // namespace conclevel

@@ -30,8 +30,11 @@ class OutputFile {
   const std::string& path() const { return path_; }
   // Whether `path` is another name for this regular file.
   bool is(const std::string& path) const;
-  // Empties the file and hands it over.
+  int fd() const { return fd_.get(); }
+  // Use one of these two, once. The first empties the file and hands it over. The second gives it
+  // these contents, or throws Error and leaves it as it was.
   Fd begin();
+  void write(std::string_view bytes);
 
  private:
   std::string path_;

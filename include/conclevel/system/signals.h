@@ -9,7 +9,8 @@ namespace conclevel {
 void survive_failed_writes();
 
 // From now on Ctrl-C, SIGTERM and SIGHUP only set stop_requested(). Another one, over a second
-// later, kills as usual.
+// later, kills as usual. After SIGTERM or SIGHUP, here and under a SignalRelay, a write that has
+// stalled for a second or two fails.
 void catch_stop_signals();
 bool stop_requested();
 

@@ -1,8 +1,12 @@
 // Outputs that exist, cannot be opened or cannot be written.
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
+#include <list>
 
 #include "tests/live/tool.h"
 
@@ -51,7 +55,7 @@ TEST_CASE("an existing file is kept unless it is asked for, and there is somethi
   CHECK(json_of(tool({"report", file, "--json"})).at("pid") == target.pid());
 }
 
-TEST_CASE("under sudo, files are written with the invoker's rights") {
+TEST_CASE("under sudo, files are written with the sudo user's rights") {
   const TempDir theirs, roots;
   REQUIRE(chown(theirs.path().c_str(), kNobody, kNobody) == 0);
   const Sleeper target;
@@ -84,6 +88,73 @@ TEST_CASE("the report still comes when the disk is full") {
   CHECK(lines_of(outcome.err).size() == 1);
   CHECK(contains(outcome.err, "No space left"));
   CHECK(Json::parse(outcome.out).at("pid") == target.pid());
+}
+
+TEST_CASE("a full disk leaves the old file of -o as it was") {
+  // A file with one name is replaced by renaming, and one behind a link in place.
+  const std::string name = GENERATE("old", "link", "new");
+  const TempDir folder;
+  const std::string recording = source("tests/fixtures/recording-v1-convoy");
+  const std::string report = output_of(tool({"report", recording, "--json"}));
+  const char* script = R"(cd "$1" && shift && echo precious >old && ln -s old link &&
+    { "$@"; echo "status $?" $(ls) $(cat old) >&2; })";
+  REQUIRE(report.size() > static_cast<size_t>(getpagesize()));
+  const Outcome outcome = run(with_tiny_disk(
+      folder, false,
+      shell(script, {folder.path(), built("conclevel"), "report",
+                     recording, "--json", "-o", name})));
+  CAPTURE(name, outcome.err);
+  CHECK(contains(outcome.err, "No space left"));
+  CHECK(outcome.err.ends_with("status 1 link old precious\n"));
+  CHECK((outcome.out == report));
+}
+
+TEST_CASE("-o keeps the mode, the owner and the other names of the file that it replaces") {
+  const TempDir folder;
+  const std::string file = folder / "file", second = folder / "second";
+  const Argv report = tool({"report", recorded_sleeper().path, "--json", "-o", file});
+  write_file(file, "old");
+  REQUIRE(chown(file.c_str(), kNobody, kNobody) == 0);
+  REQUIRE(chmod(file.c_str(), 0640) == 0);
+  output_of(report);
+  CHECK(mode_of(file) == 0640);
+  CHECK(owner_of(file) == kNobody);
+
+  REQUIRE(link(file.c_str(), second.c_str()) == 0);
+  write_file(file, std::string(GENERATE(3, 100'000), 'x'));
+  output_of(report);
+  CHECK((contents(second) == recorded_sleeper().json));
+}
+
+TEST_CASE("SIGTERM ends every command that is blocked on a full pipe") {
+  const TempDir folder;
+  const std::string fifo = folder / "fifo";
+  REQUIRE(mkfifo(fifo.c_str(), 0600) == 0);
+  const Fd unread(open(fifo.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (write_all(unread.get(), std::string(PIPE_BUF, 'x'))) continue;
+
+  const Sleeper idle;
+  std::list<Child> blocked;
+  blocked.emplace_back(shell("exec \"$@\" >" + fifo, tool({idle.id(), "-d", "0.05"})));
+  blocked.emplace_back(tool({"run", "-o", fifo, "true"}));
+  blocked.emplace_back(tool({"top", "-p", idle.id(), "--record", fifo}));
+  for (const Child& child : blocked) {
+    const std::string in_write = std::to_string(SYS_write) + " ";
+    REQUIRE(eventually(
+        [&] { return contents("/proc/" + child.id() + "/syscall").starts_with(in_write); }));
+    child.signal(SIGTERM);
+  }
+  for (Child& child : blocked) {
+    const Outcome outcome = child.wait(30);
+    CHECK(outcome.status == 1);
+    CHECK(contains(outcome.err, "its reader has stopped reading"));
+  }
+}
+
+TEST_CASE("too low a limit on open files is named") {
+  const Sleeper target;
+  check_refusal(shell(R"(ulimit -n 24 && exec "$@")", tool({target.id(), "-d", "0.05"})), 1,
+                "ulimit -n");
 }
 
 TEST_CASE("a recording that fills its disk can be read, and top goes on") {

@@ -1,5 +1,4 @@
 // Command lines that are wrong, and the help for them.
-#include <filesystem>
 #include <regex>
 #include <set>
 
@@ -145,7 +144,7 @@ TEST_CASE("zsh completes options, values, files and the command of run") {
     zpty -r shell)zsh";
   const std::string screen = output_of(
       {"env", "TERM=xterm", "zsh", "-fc", script, "zsh", folder.path(),
-       std::filesystem::absolute(source("packaging")), std::filesystem::absolute(built("."))});
+       source("packaging"), std::filesystem::absolute(built("."))});
   INFO(screen);
   CHECK(contains(screen, "<<report --format folded night.rec>>"));
   CHECK(contains(screen, "<<run -- basename>>"));
