@@ -14,11 +14,6 @@ namespace {
 // Slices are of uneven length, so a refresh that is nearly due is taken as due.
 constexpr double kNearlyDue = 0.9;
 
-TraceInfo per_process(TraceInfo info) {
-  info.combined = false;
-  return info;
-}
-
 Pid costliest_process(const std::string& path) {
   require_rereadable(path);
   RefreshReader refreshes(path, 1);
@@ -69,6 +64,18 @@ class ProcessFilter {
 
 }  // namespace
 
+TraceInfo per_process(TraceInfo info) {
+  info.combined = false;
+  return info;
+}
+
+void keep_processes(Overview& overview, const std::vector<Pid>& pids) {
+  if (pids.empty()) return;
+  std::erase_if(overview.processes, [&](const ProcessView& process) {
+    return std::count(pids.begin(), pids.end(), process.report.pid) == 0;
+  });
+}
+
 Error empty_recording_error(const std::string& path, const std::string& note) {
   return Error{path + (note.empty() ? " holds no snapshot; with --when-level, that means that no "
                                       "process reached the level"
@@ -87,7 +94,7 @@ void require_rereadable(const std::string& path) {
   }
 }
 
-Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
+Report report_on_recording(const std::string& path, std::optional<Pid> pid, bool for_gate) {
   RecordingReader reader(path);
   TraceInfo info = reader.info();
   if (!pid && !info.combined) pid = costliest_process(path);
@@ -109,6 +116,11 @@ Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
     ++used;
     analyzer.add(*snapshot);
   }
+  if (for_gate && reader.joined()) {
+    throw Error(path +
+                " holds several recordings, and --max-level would see only the first; "
+                "give it each file by itself");
+  }
   if (read == 0) throw empty_recording_error(path, reader.note());
   if (used == 0) throw absent_process_error(path, info.pid);
 
@@ -123,7 +135,7 @@ Report report_on_recording(const std::string& path, std::optional<Pid> pid) {
 RefreshReader::RefreshReader(const std::string& path, double interval)
     : reader_(path), monitor_(per_process(reader_.info())), interval_(interval) {}
 
-bool RefreshReader::read_refresh(bool analyse) {
+std::optional<Overview> RefreshReader::next() {
   const bool marked = !reader_.info().combined;
   size_t snapshots = 0;
   double seconds = 0;
@@ -132,7 +144,7 @@ bool RefreshReader::read_refresh(bool analyse) {
     const auto entry = reader_.next();
     if (!entry) break;
     if (const auto* snapshot = std::get_if<Snapshot>(&*entry)) {
-      if (analyse) monitor_.add(*snapshot);
+      monitor_.add(*snapshot);
       ++snapshots;
       seconds += snapshot->seconds;
       due = !marked && seconds >= kNearlyDue * interval_;
@@ -141,13 +153,8 @@ bool RefreshReader::read_refresh(bool analyse) {
     }
   }
   // `top` never showed the refresh that it was stopped in, so that is kept only as a last resort.
-  if (snapshots == 0 || (!due && marked && position_ > 0)) return false;
+  if (snapshots == 0 || (!due && marked && position_ > 0)) return std::nullopt;
   ++position_;
-  return true;
-}
-
-std::optional<Overview> RefreshReader::next() {
-  if (!read_refresh(true)) return std::nullopt;
   return monitor_.refresh();
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "conclevel/base/fd.h"
 #include "conclevel/model/snapshot.h"
@@ -33,6 +34,14 @@ class RecordingWriter {
 struct RefreshMark {};
 using RecordingEntry = std::variant<Snapshot, RefreshMark>;
 
+// Where an entry lies in its file.
+struct EntryPlace {
+  std::uint64_t offset = 0;
+  Count record = 0;  // from 1
+  std::uint32_t expanded_bytes = 0;
+  bool refresh_mark = false;
+};
+
 // Holds one record in memory at a time. What it returns has been validated, so analysis may trust
 // it. Throws Error for a file that is unreadable, foreign, too new, invalid or beyond the limits.
 class RecordingReader {
@@ -45,8 +54,15 @@ class RecordingReader {
   const TraceInfo& info() const;
   // Empty at the end, which is the last whole record if the file was cut short.
   std::optional<RecordingEntry> next();
-  // After the end: a sentence if the file was cut short or is damaged from some point on, else "".
+  // After the end: a sentence if something in the file was left out, else "".
   const std::string& note() const;
+  // After the end: whether that is another recording.
+  bool joined() const;
+
+  // These two need a regular file. The first goes to the end without expanding anything, and far
+  // into a large file without reading the records' bodies, so next() may still find damage there.
+  std::vector<EntryPlace> index();
+  void seek(const EntryPlace& place);
 
  private:
   struct Impl;

@@ -11,8 +11,9 @@
 namespace conclevel {
 
 // One report on a whole recording, or on one process in it. For a recording of `top`, that is by
-// default the process that lost the most time.
-Report report_on_recording(const std::string& path, std::optional<Pid> pid);
+// default the process that lost the most time. For a gate, which must not pass on a part, it throws
+// Error if the file holds several recordings.
+Report report_on_recording(const std::string& path, std::optional<Pid> pid, bool for_gate = false);
 
 // A recording as the refreshes of `top`, in order.
 class RefreshReader {
@@ -21,21 +22,22 @@ class RefreshReader {
   RefreshReader(const std::string& path, double interval);
 
   std::optional<Overview> next();
-  // Passes over one refresh without analysing it. False at the end.
-  bool skip() { return read_refresh(false); }
-  // How many have been read or skipped.
+  // How many have been read.
   size_t position() const { return position_; }
   // After the end: RecordingReader::note().
   const std::string& note() const { return reader_.note(); }
 
  private:
-  bool read_refresh(bool analyse);
-
   RecordingReader reader_;
   Monitor monitor_;
   double interval_;
   size_t position_ = 0;
 };
+
+// What a Monitor needs, to give each process of any recording a report of its own.
+TraceInfo per_process(TraceInfo info);
+// Drops the processes that are not in `pids`, unless that is empty.
+void keep_processes(Overview& overview, const std::vector<Pid>& pids);
 
 // For a recording without a snapshot. `note` is its reader's.
 Error empty_recording_error(const std::string& path, const std::string& note);

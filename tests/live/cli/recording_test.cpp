@@ -51,6 +51,17 @@ TEST_CASE("a recording that was cut short says so") {
   CHECK(contains(run(tool({"top", "--replay", folder / "cut"})).err, "cut short"));
 }
 
+TEST_CASE("recordings joined with cat say so, and do not pass a gate") {
+  const TempDir folder;
+  write_file(folder / "both", contents(recorded_sleeper().path) + contents(recorded_waker().path));
+  for (const Argv& command : {Argv{"report"}, Argv{"top", "--replay"}}) {
+    const Outcome outcome = run(tool(command + Argv{folder / "both"}));
+    CHECK(outcome.status == 0);
+    CHECK(contains(outcome.err, "Another recording follows"));
+  }
+  check_refusal(tool({"report", folder / "both", "--max-level", "2"}), 1, "several recordings");
+}
+
 TEST_CASE("what is not a recording is refused") {
   const TempDir folder;
   write_file(folder / "json", recorded_waker().json);
