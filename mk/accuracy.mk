@@ -17,7 +17,8 @@ accuracy-quick: $(BUILD)/conclevel $(CORPUS_QUICK)
 accuracy-counters: all
 	$(Q)$(ACCURACY) counters --runs 20 $(ACCURACY_FLAGS)
 
-accuracy-programs: $(CORPUS_NATIVE) $(CORPUS_QUICK) $(CORPUS)/musl $(CORPUS_SERVICES)
+accuracy-programs: $(CORPUS_NATIVE) $(CORPUS_QUICK) $(CORPUS)/musl $(CORPUS_SERVICES) \
+  $(BUILD)/conclevel-workload
 
 accuracy-test:
 	$(Q)$(PYTHON) -m unittest $(wildcard accuracy/*_test.py)

@@ -62,6 +62,19 @@ def dd(block: str) -> Subject:
     return Subject(process.pid, io_counter(process.pid, "wchar"))
 
 
+def workload(*command: str) -> Subject:
+    """conclevel-workload, which keeps its count in a file: a word in every 128 bytes."""
+    counts = Path(folder(), "progress")
+    counts.touch()
+    process = start(*command, "--seconds=3600", f"--progress={counts}")
+
+    def operations() -> int:
+        return sum(memoryview(counts.read_bytes()).cast("Q")[::16])
+
+    wait_until(operations, "the workload's first operation")
+    return Subject(process.pid, operations)
+
+
 def light_load(pid: int, path: str, request: bytes, clients: int) -> Subject:
     """Each client sends a request every 4 ms, in turn."""
 
@@ -107,6 +120,7 @@ PROGRAMS: dict[str, Callable[..., Subject]] = {
     "sysbench": sysbench,
     "xz": xz,
     "dd": dd,
+    "workload": workload,
     "sleep": lambda: Subject(start("sleep", "86400").pid),
     "memcached": memcached,
     "redis": redis,

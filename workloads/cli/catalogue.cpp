@@ -4,6 +4,7 @@
 #include "workloads/controls/controls.h"
 #include "workloads/counters/counters.h"
 #include "workloads/io/io.h"
+#include "workloads/limits/limits.h"
 #include "workloads/matrix/matrix.h"
 
 namespace conclevel::workloads {
@@ -63,6 +64,31 @@ const std::vector<Workload>& catalogue() {
     {"blocked-holder", "controls", blocked_holder, "sleeps for 10 ms while holding a mutex",
      "waits of milliseconds for a mutex whose owner is asleep",
      "blocked-holder", {}, {"5"}, {"5"}},
+
+    {"long-section", "limits", long_section, "prices each order under one mutex",
+     "one CPU at work; the others' threads asleep on a mutex whose owner computes",
+     "long-section", {"0"}, {"4"}, {"4"}, 2},
+    {"short-section", "limits", short_section, "the same, priced before the mutex is taken",
+     "user time, and a lock taken a few hundred times a second",
+     "", {"0"}, {"0"}, {"0"}},
+    {"small-pool", "limits", small_pool, "eight threads share two connections, for 2 ms each time",
+     "six threads asleep on a condition variable, and two on a timer",
+     "exhausted-pool", {"5"}, {"5"}, {"5"}, 1, 8},
+    {"large-pool", "limits", large_pool, "the same with a connection each",
+     "every thread asleep on a timer, or at work",
+     "", {"0"}, {"0"}, {"0"}, 1, 8},
+    {"slow-stage", "limits", pipeline, "a pipeline whose middle stage has ten times the work",
+     "one thread always at work; one waits for room in a queue, and one for items",
+     "", {"0"}, {"0"}, {"0"}, 1, 3},
+    {"doubled-stage", "limits", pipeline, "the same with two threads in that stage",
+     "two threads always at work",
+     "", {"0"}, {"0"}, {"0"}, 1, 4},
+    {"uneven-barrier", "limits", uneven_barrier, "rounds in which one thread has four times the work",
+     "one thread always at work, and the others mostly asleep at a barrier",
+     "", {"0"}, {"0"}, {"0"}},
+    {"even-barrier", "limits", even_barrier, "the same work, shared evenly",
+     "user time, and short sleeps at a barrier",
+     "", {"0"}, {"0"}, {"0"}},
 
     {"async-deferred", "async", async_deferred, "std::async, deferred, on a slow primality test",
      "user time on the main thread; no new thread",

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <system_error>
@@ -15,7 +16,11 @@ void flush_output() {
 
 void run_workloads(const Arguments& arguments) {
   stop_on_signals();
-  Progress progress(arguments.max_threads, arguments.progress_path);
+  int most_threads = arguments.max_threads;
+  for (const Workload* workload : arguments.workloads) {
+    most_threads = std::max(most_threads, workload->fixed_threads);
+  }
+  Progress progress(most_threads, arguments.progress_path);
   std::vector<Measurement> measurements;
   for (const Workload* workload : arguments.workloads) {
     const int fixed = workload->fixed_threads;

@@ -47,7 +47,7 @@ Outcome run_with_limit(const std::string& limit, const Argv& arguments) {
 TEST_CASE("every listed workload runs and passes its own check") {
   const json listed = json_lines(run(workload({"list", "--json"}))).at(0);
   const std::string described = run(workload({"list"})).out;
-  REQUIRE(listed.size() == 30);
+  REQUIRE(listed.size() == 38);
   Argv arguments = {"--json",   "--threads=3",     "--seconds=0.02", "--number=10007",
                     "--fib=15", "--connections=9", "--latency-ms=1"};
   for (const json& row : listed) {
@@ -70,6 +70,13 @@ TEST_CASE("several names and a range of threads make a table") {
   REQUIRE(outcome.status == 0);
   CHECK(contains(outcome.out, "mutex-add, 2 threads: "));
   CHECK(contains(outcome.out, "threads:              1           2\ntls-add "));
+}
+
+TEST_CASE("a workload with more threads than --threads counts them all") {
+  const Outcome outcome = run(workload({"slow-stage", "--threads=1", "--seconds=0.3", "--json"}));
+  const json row = json_lines(outcome).at(0);
+  CHECK(row.at("threads") == 3);
+  CHECK(row.at("operations") > 0);  // only the last thread counts any
 }
 
 TEST_CASE("jobs with an end do exactly what was asked") {
@@ -100,7 +107,7 @@ TEST_CASE("another process can follow a run, and end it early") {
 TEST_CASE("a low descriptor limit is raised, or explained") {
   const Argv arguments = {"io-futures", "--connections=300", "--latency-ms=100",
                           "--fib=1",    "--threads=2",       "--json"};
-  CHECK(json_lines(run_with_limit("-Sn 64", arguments)).at(0).at("operations") == 300);
+  CHECK(json_lines(run_with_limit("-Sn 64", arguments)).at(0).at("operations") == 380);
 
   // With CAP_SYS_RESOURCE even the hard limit can be raised.
   const Outcome capped = run_with_limit("-n 64", arguments);
