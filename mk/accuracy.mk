@@ -35,10 +35,6 @@ $(CORPUS)/Cases.class: accuracy/programs/Cases.java
 	$(call say,JAVAC,$<)
 	$(Q)mkdir -p $(@D) && javac -g -d $(@D) $<
 
-$(CORPUS)/go: accuracy/programs/cases.go
-	$(call say,GO,$<)
-	$(Q)mkdir -p $(@D) && CGO_ENABLED=0 go build -o $@ $<
-
 $(CORPUS)/rust: accuracy/programs/cases.rs
 	$(call say,RUSTC,$<)
 	$(Q)mkdir -p $(@D) && MAKEFLAGS= rustc --edition 2021 -O -g $< -o $@

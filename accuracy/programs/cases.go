@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -114,6 +116,18 @@ func idleServer() {
 	}()
 }
 
+// Go's own account of the waiting, to compare with.
+func saveBlockProfile(path string) {
+	file, err := os.Create(path)
+	if err == nil {
+		defer file.Close()
+		err = pprof.Lookup("block").WriteTo(file, 1)
+	}
+	if err != nil {
+		panic(err)
+	}
+}
+
 func main() {
 	modes := map[string]func(){
 		"mutex":       func() { goroutines(func(int) { deposit(&accounts[0]) }) },
@@ -124,9 +138,16 @@ func main() {
 		"pool":        workerPool,
 		"idle":        idleServer,
 	}
+	for name, start := range waitingModes {
+		modes[name] = start
+	}
 	if len(os.Args) != 2 || modes[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: go mutex|own-mutex|atomic|independent|rwmutex|pool|idle")
+		fmt.Fprintln(os.Stderr, "usage: go MODE; accuracy/cases/go.toml lists the modes")
 		os.Exit(2)
+	}
+	if path := os.Getenv("BLOCK_PROFILE"); path != "" {
+		runtime.SetBlockProfileRate(1)
+		defer saveBlockProfile(path)
 	}
 	modes[os.Args[1]]()
 	time.Sleep(100 * time.Millisecond)

@@ -26,7 +26,9 @@ class Binary {
   const Symbols& symbols() { return parsed(symbols_); }
   const FunctionIndex& functions() { return parsed(functions_); }
   const EhFrame& eh_frame() { return parsed(eh_frame_); }
-  const GoTable& go_table() { return parsed(go_table_); }
+  const GoTable& go_table() {
+    return go_table_ ? *go_table_ : go_table_.emplace(go_table_of(elf()));
+  }
   DebugInfo& debug_info() { return parsed(debug_info_); }
   AddressCache<std::optional<FrameRules>>& frame_rules() { return frame_rules_; }
 

@@ -24,10 +24,12 @@ FrameRules go_frame_rules(int stack_used) {
           .return_register = kReturnAddress};
 }
 
-// Of an inlined call, the table has the file and line but neither the name nor the caller's line.
-Stack go_frames(const GoTable::Location& at) {
-  if (at.file == at.function_file) return {{at.function, at.file, at.line}};
-  return {{"", at.file, at.line}, {at.function, at.function_file}};
+Stack go_frames(const GoTable& table, Address linked) {
+  Stack frames;
+  for (const auto& [function, file, line] : table.lines_at(linked)) {
+    frames.push_back({.function = function, .file = file, .line = line, .language = Language::go});
+  }
+  return frames;
 }
 
 }  // namespace
@@ -158,7 +160,7 @@ std::optional<Address> Module::function_start(Address address) {
   if (!is_elf()) return std::nullopt;
   const Address linked = address - *bias_;
   if (const auto start = binary_->functions().start_of(linked)) return *start + *bias_;
-  if (const auto go = binary_->go_table().at(linked)) return go->start + *bias_;
+  if (const auto go = binary_->go_table().function_at(linked)) return go->start + *bias_;
   if (const auto symbol = symbol_at(linked)) return symbol->start + *bias_;
   return std::nullopt;
 }
@@ -169,7 +171,7 @@ std::string Module::function_name(Address address) {
 }
 
 bool Module::is_go(Address address) {
-  return is_elf() && binary_->go_table().at(address - *bias_);
+  return is_elf() && binary_->go_table().function_at(address - *bias_);
 }
 
 // Compilers give each function an entry in .eh_frame, and musl is built without. That tells its
@@ -189,10 +191,10 @@ bool Module::is_linked_in_musl(Address linked) {
 
 std::optional<FrameRules> Module::find_frame_rules(Address linked) {
   if (auto rules = frame_rules_at(binary_->eh_frame().table(), linked)) return rules;
-  if (const auto go = binary_->go_table().at(linked); go && kHostArch == Arch::x86_64) {
+  if (const auto go = binary_->go_table().function_at(linked); go && kHostArch == Arch::x86_64) {
     // These begin a stack, or move to another one.
-    if (starts_with_any(go->function, {"runtime.goexit", "runtime.mstart", "runtime.mcall"}) &&
-        go->function.find_first_of("01") == std::string::npos) {
+    if (starts_with_any(go->name, {"runtime.goexit", "runtime.mstart", "runtime.mcall"}) &&
+        go->name.find_first_of("01") == std::string::npos) {
       return FrameRules{.outermost = true};
     }
     if (go->stack_used) return go_frame_rules(*go->stack_used);
@@ -221,16 +223,14 @@ Stack Module::frames_at(Address address) {
   if (!is_elf()) return {{"", "", 0, name_, address - code_.start + code_.offset, library_}};
 
   const Address linked = address - *bias_;
-  DebugInfo* info = debug_info();
-  Stack frames = info != nullptr ? info->frames_at(linked) : Stack();
+  // Go's own table says all that its DWARF does, and needs no unpacking.
+  Stack frames = go_frames(binary_->go_table(), linked);
+  const bool go = !frames.empty();
+  if (DebugInfo* info = go ? nullptr : debug_info()) frames = info->frames_at(linked);
   if (frames.empty()) frames.emplace_back();
   // The symbol says more than DWARF does about lambdas and the bodies of OpenMP regions.
-  Frame& outer = frames.back();
-  const auto go = outer.function.empty() ? binary_->go_table().at(linked) : std::nullopt;
-  if (go) {
-    frames = go_frames(*go);
-  } else if (const auto symbol = symbol_at(linked)) {
-    outer.function = readable_name(symbol->name);
+  if (const auto symbol = go ? std::nullopt : symbol_at(linked)) {
+    frames.back().function = readable_name(symbol->name);
   }
   if (!library_ && !DebugInfo::is_in(debug_file().binary->elf()) && !go) {
     notes_.add(fmt::format(

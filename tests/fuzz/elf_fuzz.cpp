@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
     if (section == sections.end()) continue;
     for (const Address address : {section->sh_addr, section->sh_addr + section->sh_size - 1}) {
       binary.functions().start_of(address);
-      binary.go_table().at(address);
+      binary.go_table().lines_at(address);
       frame_rules_at(binary.eh_frame().table(), address);
       binary.debug_info().frames_at(address);
       if (const auto symbol = binary.symbols().at(address)) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "conclevel/base/bytes.h"
 #include "conclevel/base/fd.h"
 
 namespace conclevel::target {
@@ -18,16 +19,6 @@ struct EndElf {
   void operator()(Elf* elf) const { elf_end(elf); }
 };
 using ElfHandle = std::unique_ptr<Elf, EndElf>;
-
-// The value at `offset`, or zeros if it is not all there.
-template <typename Value>
-Value load(std::string_view bytes, std::uint64_t offset) {
-  Value value{};
-  if (offset <= bytes.size() && bytes.size() - offset >= sizeof value) {
-    std::memcpy(&value, bytes.data() + offset, sizeof value);
-  }
-  return value;
-}
 
 // The headers and bytes of a 64-bit ELF file. It is read, never mapped: its owner may truncate or
 // rewrite it at any time, which would raise SIGBUS or change what has already been checked.

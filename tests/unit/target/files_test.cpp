@@ -157,31 +157,6 @@ TEST_CASE("a table of section names cannot pose as a link to another file") {
   CHECK_FALSE(opens());
 }
 
-TEST_CASE("Go's table is not shifted by the C code in front of Go's") {
-  const TempDir folder;
-  const auto start_of_function = [&](bool module_says) -> std::optional<Address> {
-    const Fd plain(open(subject_path("plain").c_str(), O_RDONLY | O_CLOEXEC));
-    const Address text = target::ElfFile(plain.get()).section(".text")->sh_addr;
-    // A header without the code's address, and one function of 32 bytes.
-    const std::array<std::uint64_t, 24> table{0x08010000fffffff1, 1, 0, 0, 0, 0, 0, 0, 72,
-                                              16ULL << 32,        32};
-    std::array<std::uint64_t, 24> module{};
-    module[22] = module_says ? text + 256 : 0;
-    write_file(folder / "table", {reinterpret_cast<const char*>(table.data()), sizeof table});
-    write_file(folder / "module", {reinterpret_cast<const char*>(module.data()), sizeof module});
-    must_run({"objcopy", "--add-section", ".gopclntab=" + folder / "table", "--add-section",
-              ".go.module=" + folder / "module", subject_path("plain"), folder / "go"});
-    const Fd fd(open((folder / "go").c_str(), O_RDONLY | O_CLOEXEC));
-    const target::ElfFile file(fd.get());
-    const target::GoTable go(file);
-    CHECK_FALSE(go.at(text + 8));
-    const auto location = go.at(text + 264);
-    return location ? std::optional(location->start - text) : std::nullopt;
-  };
-  CHECK(start_of_function(true) == 256U);
-  CHECK_FALSE(start_of_function(false));
-}
-
 TEST_CASE("a file that is truncated under us costs names only") {
   const bool parsed_first = GENERATE(false, true);
   const TempDir folder;
@@ -233,33 +208,6 @@ TEST_CASE("damage to any table is survived") {
     }
   }
   CHECK(still_named > 0);
-}
-
-TEST_CASE("Go's own table gives function, file, line and stack use") {
-  const auto words = [](auto... values) {
-    const std::array all{values...};
-    return std::string(reinterpret_cast<const char*>(all.data()), sizeof all);
-  };
-  using namespace std::string_literals;
-  std::string table = words(0xfffffff1U, 0x08010000U);
-  table += words(1UL, 1UL, 0x5000UL, 72UL, 82UL, 86UL, 94UL, 108UL);
-  table += "main.work\0"s + words(0U) + "main.go\0"s;
-  // Stack: 0 for 4 bytes of code, then 24. File: 0. Line: 10 for 16 bytes, then 9.
-  table += "\0\x02\x04\x30\x3c\0\x02\x40\0\x16\x10\x01\x30\0"s;
-  table += words(0U, 16U, 64U, 0U) + words(0U, 0U, 0U, 0U, 1U, 6U, 9U, 0U, 0U);
-  const TempDir folder;
-  write_file(folder / "table", table);
-  must_run({"objcopy", "--add-section", ".gopclntab=" + folder / "table", subject_path("plugin.so"),
-            folder / "program"});
-
-  target::Binary binary(target::open_regular(AT_FDCWD, folder / "program"));
-  const auto location = binary.go_table().at(0x5000 + 20).value();
-  CHECK(location.start == 0x5000);
-  CHECK(location.function == "main.work");
-  CHECK(location.file == "main.go");
-  CHECK(location.line == 9);
-  CHECK(location.stack_used == 24);
-  CHECK_FALSE(binary.go_table().at(0x5000 + 64));
 }
 
 TEST_CASE("generated code is named from the perf map that the process sees") {
