@@ -17,10 +17,22 @@ enum {
 // The same of musl's: EBUSY, and a bit for the waiters.
 #define CONTENDED_MUSL_MUTEX 0x80000010U
 
+// A timed wait that a stop signal or a freezer interrupted goes on as restart_syscall, with its
+// arguments still in the registers. What the kernel has saved says which call they belong to: a
+// futex wait and a poll both save their first argument, a pointer, in the same place.
+static __always_inline __u8 resumed_class(struct task_struct* task, struct pt_regs* regs) {
+  const __u64 lowest_pointer = 4096;
+  __u64 saved = (__u64)BPF_CORE_READ(task, restart_block.futex.uaddr);
+  if (saved != SYSCALL_ARG0(regs) || saved < lowest_pointer) return CL_SLEEP;
+  __u32 bitset = BPF_CORE_READ(task, restart_block.futex.bitset);
+  bool same_value = BPF_CORE_READ(task, restart_block.futex.val) == (__u32)SYSCALL_ARG2(regs);
+  return same_value && (bitset == ~0U || bitset == (__u32)SYSCALL_ARG5(regs)) ? CL_FUTEX : CL_POLL;
+}
+
 static __always_inline __u8 call_class(struct task_struct* task, struct pt_regs* regs) {
   long number = syscall_number(regs);
   if (number < 0) return CL_NO_CALL;
-  if (number >= CL_SYSCALLS || in_narrow_call(task)) return CL_OTHER;
+  if (number >= CL_SYSCALLS || in_32bit_call(task)) return CL_OTHER;
   barrier_var(number);
   return call_classes[number & (CL_SYSCALLS - 1)];
 }
@@ -76,7 +88,8 @@ static __always_inline struct cl_syscall read_call(struct pt_regs* regs, __u8 cl
 
 static __always_inline struct cl_syscall current_call(struct task_struct* task) {
   struct pt_regs* regs = user_registers(task);
-  return read_call(regs, call_class(task, regs));
+  __u8 class = call_class(task, regs);
+  return read_call(regs, class == CL_RESTART ? resumed_class(task, regs) : class);
 }
 
 static __always_inline bool expects_contended_mutex(const struct cl_syscall* call,

@@ -9,6 +9,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 SEC("raw_tp")
 int learn_namespace(void* ctx) {
   struct pid* pid = bpf_get_current_task_btf()->thread_pid;
+  own_tgid = bpf_get_current_task_btf()->tgid;
   own_level = pid->level;
   own_namespace = (__u64)upid_at(pid, own_level).ns;
   return 0;

@@ -49,3 +49,9 @@ static __always_inline struct identity identify(struct task_struct* task) {
   if (trace_all && !(task->flags & PF_KTHREAD)) who.mark |= CL_TRACED;
   return who;
 }
+
+// A process with one thread, born since the last listing. Most of these are gone before the next,
+// and what they do among themselves would only fill the tables.
+static __always_inline bool is_new_and_alone(struct task_struct* task) {
+  return task->start_time > control.listed_ns && task->signal->nr_threads == 1;
+}

@@ -17,7 +17,9 @@ enum {
   TASK_FROZEN = 0x8000,
   TASK_WAKING = 0x200,
   PF_EXITING = 0x4,
+  PF_FROZEN = 0x00010000,  // before Linux 6.1; since then only kernel threads have this bit
   PF_KTHREAD = 0x00200000,
+  JOBCTL_TRAP_FREEZE = 1 << 23,
   ERROR_AGAIN = 11,
   ERROR_TIMED_OUT = 110,
 };
@@ -62,22 +64,36 @@ struct pid {
 };
 struct sched_entity {
   __u64 sum_exec_runtime;
+  unsigned char sched_delayed;
 };
 struct sched_info {
   unsigned long long run_delay;
+  unsigned long long last_queued;
 };
 typedef struct {
   int counter;
 } atomic_t;
 struct signal_struct {
   atomic_t live;
+  int nr_threads;
+  unsigned long long sum_sched_runtime;
 };
 struct rw_semaphore {
-  int unused;
+  struct {
+    long counter;
+  } owner;
+};
+struct restart_block {
+  struct {
+    __u32* uaddr;
+    __u32 val;
+    __u32 bitset;
+  } futex;
 };
 struct mm_struct {
   struct rw_semaphore mmap_lock;
   unsigned long start_stack;
+  unsigned long exec_vm;
 };
 struct task_struct {
   struct thread_info thread_info;
@@ -85,9 +101,12 @@ struct task_struct {
   void* stack;
   unsigned int flags;
   int on_cpu;
+  int on_rq;
   struct sched_entity se;
   struct sched_info sched_info;
   struct mm_struct* mm;
+  unsigned long jobctl;
+  struct restart_block restart_block;
   int pid;
   int tgid;
   int nr_cpus_allowed;
@@ -121,6 +140,21 @@ static __always_inline bool is_on_cpu(struct task_struct* task) {
                                              : task == bpf_get_current_task_btf();
 }
 
+// Since Linux 6.12 a sleeper may stay on the run queue for a while: its dequeue is delayed.
+static __always_inline bool is_on_run_queue(struct task_struct* task) {
+  if (bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed) return false;
+  return BPF_CORE_READ_BITFIELD(task, on_rq) != 0;
+}
+
+static __always_inline __u64 queued_ns(struct task_struct* task) {
+  return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+}
+
+// Whether the kernel is timing a wait for a CPU, which it will add to queued_ns().
+static __always_inline bool queue_clock_runs(struct task_struct* task) {
+  return bpf_core_field_exists(task->sched_info.last_queued) && task->sched_info.last_queued != 0;
+}
+
 // Interrupts that arrive during a system call run on a stack of their own. A tracepoint's
 // arguments are on the stack of whatever hit it.
 static __always_inline bool on_task_stack(struct task_struct* task, const void* arguments) {
@@ -141,10 +175,15 @@ static __always_inline long syscall_number(struct pt_regs* regs) {
 #define SYSCALL_ARG2(regs) ((regs)->dx)
 #define SYSCALL_ARG3(regs) ((regs)->r10)
 #define SYSCALL_ARG4(regs) ((regs)->r8)
+#define SYSCALL_ARG5(regs) ((regs)->r9)
 
 // A 32-bit call, which has other numbers and registers (TS_COMPAT).
-static __always_inline bool in_narrow_call(struct task_struct* task) {
+static __always_inline bool in_32bit_call(struct task_struct* task) {
   return (task->thread_info.status & 2) != 0;
+}
+
+static __always_inline __u64 instruction_pointer(struct pt_regs* regs) {
+  return regs->ip;
 }
 
 static __always_inline __u64 thread_pointer(struct task_struct* task) {
@@ -193,10 +232,15 @@ static __always_inline long syscall_number(struct pt_regs* regs) {
 #define SYSCALL_ARG2(regs_) ((regs_)->regs[2])
 #define SYSCALL_ARG3(regs_) ((regs_)->regs[3])
 #define SYSCALL_ARG4(regs_) ((regs_)->regs[4])
+#define SYSCALL_ARG5(regs_) ((regs_)->regs[5])
 
 // TIF_32BIT.
-static __always_inline bool in_narrow_call(struct task_struct* task) {
+static __always_inline bool in_32bit_call(struct task_struct* task) {
   return (task->thread_info.flags & (1UL << 22)) != 0;
+}
+
+static __always_inline __u64 instruction_pointer(struct pt_regs* regs) {
+  return regs->pc;
 }
 
 static __always_inline __u64 thread_pointer(struct task_struct* task) {

@@ -2,7 +2,24 @@
 // tracepoints, so that the programs still load on a kernel without them (before 5.19).
 #include "positions.h"
 
-enum { LOCK_SPINS = 1, LOCK_IS_MUTEX = 32, MMAP_LOCK = 1 };
+enum { LOCK_SPINS = 1, LOCK_READS_OR_WRITES = 2 | 4, LOCK_IS_MUTEX = 32, MMAP_LOCK = 1 };
+
+static __always_inline bool is_mmap_lock(struct task_struct* task, __u64 lock) {
+  __u64 mm = 0;
+  bpf_core_read(&mm, sizeof(mm), &task->mm);
+  return lock == mm + bpf_core_field_offset(struct mm_struct, mmap_lock);
+}
+
+// To read a process's memory or its map, the tracer takes reader-writer locks of that process.
+// Such a lock names the last thread that took it, with flags in the low bits.
+static __always_inline bool is_held_by_tracer(struct rw_semaphore* lock, unsigned int flags) {
+  if ((flags & ~LOCK_READS_OR_WRITES) || !bpf_core_field_exists(lock->owner)) return false;
+  __u64 owner = 0;
+  bpf_core_read(&owner, sizeof(owner), &lock->owner);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  struct task_struct* holder = (struct task_struct*)(owner & ~7ULL);
+  return BPF_CORE_READ(holder, tgid) == own_tgid;
+}
 
 SEC("raw_tp/contention_begin")
 int BPF_PROG(on_contention_begin, void* lock, unsigned int flags) {
@@ -13,6 +30,9 @@ int BPF_PROG(on_contention_begin, void* lock, unsigned int flags) {
   if ((flags & LOCK_SPINS) && !(flags & LOCK_IS_MUTEX)) return 0;
   struct task_struct* task = bpf_get_current_task_btf();
   if (!identify(task).mark || !control.counting[CL_LOCK_HOOKS]) return 0;
+  if (is_new_and_alone(task) || is_held_by_tracer(lock, flags)) return 0;
+  // With one thread, whoever holds its mmap_lock is an outsider too.
+  if (task->signal->nr_threads == 1 && is_mmap_lock(task, (__u64)lock)) return 0;
   cpu->tallied[CL_LOCK_HOOKS]++;
 
   struct thread_memo* memo = make_memo(cpu, task);
@@ -29,10 +49,7 @@ int BPF_PROG(on_contention_begin, void* lock, unsigned int flags) {
 
 // Kernel addresses stay in the kernel: a lock is known by a hash, as a positive number above 1.
 static __always_inline __u64 lock_object(struct task_struct* task, __u64 lock) {
-  __u64 mm = 0;
-  bpf_core_read(&mm, sizeof(mm), &task->mm);
-  if (lock == mm + bpf_core_field_offset(struct mm_struct, mmap_lock)) return MMAP_LOCK;
-  return (hash_words(lock, 0, 0) & 0xffffff) | 2;
+  return is_mmap_lock(task, lock) ? MMAP_LOCK : (hash_words(lock, 0, 0) & 0xffffff) | 2;
 }
 
 SEC("raw_tp/contention_end")
@@ -43,7 +60,7 @@ int BPF_PROG(on_contention_end, void* lock) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct identity who = identify(task);
   if (!who.mark || !control.counting[CL_LOCK_HOOKS]) return 0;
-  struct thread_memo* memo = bpf_task_storage_get(&memos, task, 0, 0);
+  struct thread_memo* memo = find_memo(task);
   if (!memo || memo->kernel_lock != (__u64)lock) return 0;
   memo->kernel_lock = 0;
   if (memo->kernel_lock_since_ns < control.locks_open_ns) return 0;

@@ -2,6 +2,7 @@
 // user space to unwind.
 #pragma once
 
+#include "allowance.h"
 #include "identity.h"
 #include "tables.h"
 
@@ -14,6 +15,8 @@ static __always_inline void fill_position(struct cl_position* at, __u32 kind, __
   at->cpu = bpf_get_smp_processor_id();
   at->in_kernel = true;
   at->role = 0;
+  at->parent = process_id(task->real_parent);
+  at->live_threads = task->signal->live.counter;
   at->time_ns = bpf_ktime_get_ns();
   at->syscall = *call;
   at->stack_bytes = 0;
@@ -29,24 +32,31 @@ static __always_inline void copy_stack(struct cl_position_with_stack* record) {
   }
 }
 
-// An object's first event gets a stack, and ever fewer of its later ones. The two allowances are
-// separate so that neither many cold objects nor one hot one can use up the other's.
-static __always_inline bool stack_is_due(struct cl_cpu* cpu, __u32 role,
-                                         const struct cl_syscall* call, __u32 tid) {
-  // Sleeps on timers and I/O have no object that tells threads apart.
-  __u64 thread = call->call == CL_FUTEX ? 0 : tid;
-  __u32 slot = hash_words(call->object, role << 8 | call->call, thread);
-  barrier_var(slot);
-  __u8 seen = cpu->seen[slot & (CL_SEEN_SLOTS - 1)]++;
-  __s32* allowance = seen == 0 ? &cpu->first_stacks : &cpu->repeat_stacks;
-  if (*allowance <= 0 || (seen != 0 && seen != 5 && seen != 40)) return false;
-  --*allowance;
-  return true;
+static __always_inline bool wants_stacks(struct identity who) {
+  if (!(who.mark & CL_WITH_STACKS)) return false;
+  return control.reads_new_programs || !is_new_and_alone(bpf_get_current_task_btf());
+}
+
+static __always_inline bool stack_is_due(__u32 pid, __u32 tid, __u32 role,
+                                         const struct cl_syscall* call) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct pt_regs* regs = user_registers(task);
+  __u64 event = (__u64)pid << 16 | role << 8 | call->call;
+  // A site is an instruction and a depth. C libraries keep a thread's own data at the top of its
+  // stack, so the depth is the same for all the threads that came by one path.
+  __u32 site = hash_words(instruction_pointer(regs), thread_pointer(task) - regs->sp, event);
+  // A descriptor tells little: a server's thread reads a different socket each time.
+  __u64 by_thread = (__u64)tid << 32 ^ site;
+  __u32 object = hash_words(call->call == CL_FUTEX ? call->object : by_thread, event, 0);
+  barrier_var(site);
+  barrier_var(object);
+  return stack_is_allowed(&allowance, &seen.sites[site & (CL_SITE_SLOTS - 1)],
+                          &seen.objects[object & (CL_OBJECT_SLOTS - 1)]);
 }
 
 static __always_inline void maybe_take_stack(struct cl_cpu* cpu, struct identity who, __u32 tid,
                                              __u32 role, const struct cl_syscall* call) {
-  if (!(who.mark & CL_WITH_STACKS) || !stack_is_due(cpu, role, call, tid)) return;
+  if (!wants_stacks(who) || !stack_is_due(who.pid, tid, role, call)) return;
   struct cl_position_with_stack* record = bpf_ringbuf_reserve(&records, sizeof(*record), 0);
   if (!record) {
     cpu->lost_records++;

@@ -2,14 +2,12 @@
 #include "calls.h"
 #include "positions.h"
 
-// Odd, so that it does not fall in step with threads that take turns.
-enum { SAMPLES_PER_STACK = 13 };
-
+// Each CPU starts its count elsewhere, so that they do not all send a stack at the same tick.
 static __always_inline bool sample_stack_is_due(struct cl_cpu* cpu, struct identity who) {
-  if (!(who.mark & CL_WITH_STACKS) || cpu->sample_stacks <= 0) return false;
-  if (cpu->traced_samples++ % SAMPLES_PER_STACK != 0) return false;
-  cpu->sample_stacks--;
-  return true;
+  if (!wants_stacks(who)) return false;
+  const __u32 stagger = 37;
+  __u32 number = cpu->traced_samples++ + stagger * bpf_get_smp_processor_id();
+  return number % allowance.samples_per_stack == 0 && take_one(&allowance.samples);
 }
 
 // Who else has the CPUs. The switch hooks run with interrupts off, so their table is safe here.
@@ -27,6 +25,7 @@ int on_sample(__u64* ctx) {
   struct cl_cpu* cpu = this_cpu();
   if (!cpu) return 0;
   cpu->samples++;
+  cpu->last_sample_ns = bpf_ktime_get_ns();
   struct task_struct* task = bpf_get_current_task_btf();
   struct identity who = identify(task);
   if (!who.mark) {

@@ -1,5 +1,5 @@
 // Tallies sleeps, with who ended them, and preemptions, with who ran instead. Run time and queue
-// time are not taken from here: the kernel's own counters have them exactly.
+// time are not taken from here, but from the kernel's own counters.
 #include "calls.h"
 #include "positions.h"
 
@@ -7,6 +7,7 @@ static __always_inline void tally_preemption(struct cl_cpu* cpu, __u32 pid,
                                              struct task_struct* prev, struct task_struct* next) {
   struct cl_syscall call = {};
   if (call_class(prev, user_registers(prev)) == CL_YIELD) call.call = CL_YIELD;
+  if (call.call != CL_YIELD && is_new_and_alone(prev)) return;
   union cl_key key = key_of(CL_PREEMPTIONS, pid, thread_id(prev), &call);
   key.is.other = (next->flags & PF_KTHREAD) ? 0 : (__s32)process_id(next);
   struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
@@ -32,6 +33,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_st
   if (!memo) return 0;
   memo->asleep_since_ns = bpf_ktime_get_ns();
   memo->voluntary = prev->nvcsw;
+  memo->queued_ns = queued_ns(prev);
   struct cl_syscall call = current_call(prev);
   maybe_take_stack(cpu, who, thread_id(prev), CL_AT_SLEEP, &call);
   return 0;
@@ -53,6 +55,30 @@ static __always_inline bool could_wake(const struct cl_syscall* by, const struct
     return by->call == CL_WRITE || by->call == CL_SIGNAL;
   }
   return false;
+}
+
+// Other calls than the obvious one end a sleep on a descriptor: close releases a file lock or ends
+// a stream, and reading from a Unix socket wakes its other end, to say that there is room. These
+// count only when the wake-up is known not to come from an interrupt.
+static __always_inline bool could_wake_directly(const struct cl_syscall* by,
+                                                const struct cl_syscall* wait) {
+  const __u32 on_descriptors = 1 << CL_READ | 1 << CL_WRITE | 1 << CL_POLL | 1 << CL_FILE_LOCK;
+  return (by->call == CL_READ || by->call == CL_OTHER) && (on_descriptors >> (wait->call & 31) & 1);
+}
+
+// Threads that each read any of a server's sockets would need a tally for every pair of thread and
+// socket. Once the table is filling up, each such thread gets by with one.
+static __always_inline void merge_descriptors(struct cl_cpu* cpu, struct thread_memo* memo,
+                                              union cl_key* key) {
+  enum { FEW_DESCRIPTORS = 8 };
+  if (key->is.call != CL_READ && key->is.call != CL_WRITE) return;
+  memo->descriptors |= 1ULL << (key->is.object & 63);
+  if (cpu->used[CL_SWITCH_TABLE][control.bank & 1] < table_slots / 8 ||
+      __builtin_popcountll(memo->descriptors) <= FEW_DESCRIPTORS) {
+    return;
+  }
+  key->is.object = CL_MANY_DESCRIPTORS | key->is.tid;
+  if (key->is.other < 0) key->is.other = -1;
 }
 
 // Without branches, each of which would double the verifier's work.
@@ -92,7 +118,7 @@ static __always_inline void remember_sleep(struct thread_memo* memo, const struc
 // How much of the time since `from` the waker itself spent asleep on timers and I/O.
 static __always_inline void charge_waker(struct task_struct* waker, const struct cl_syscall* wait,
                                          __u64 from, struct cl_sleep_totals* totals) {
-  struct thread_memo* memo = bpf_task_storage_get(&memos, waker, 0, 0);
+  struct thread_memo* memo = find_memo(waker);
   if (!memo) return;
   __u64 bit = turn_bit(wait);
   if (!(memo->turns & bit) && memo->blocked_until_ns > from) {
@@ -128,11 +154,13 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   struct thread_memo* memo = make_memo(cpu, task);
   if (!memo) return 0;
   __u64 since = memo->voluntary == task->nvcsw ? memo->asleep_since_ns : 0;
+  __u64 queued_asleep = since != 0 ? queued_ns(task) - memo->queued_ns : 0;
   memo->asleep_since_ns = 0;
   __u64 now = bpf_ktime_get_ns();
   // Woken on its way to sleep; otherwise it fell asleep before the window opened.
-  if (since == 0 && is_on_cpu(task)) since = now;
+  if (since == 0 && (is_on_cpu(task) || is_on_run_queue(task))) since = now;
   __u64 from = control.switches_open_ns;
+  if (task->start_time > from) from = task->start_time;
   if (since > from) from = since;
   __u64 watched = now > from ? now - from : 0;
 
@@ -143,16 +171,16 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   key.is.other = -1;
   struct cl_syscall wake = {};
   if (by.pid != 0 && !(waker->flags & PF_KTHREAD)) wake = current_call(waker);
-  // Reading from a Unix socket wakes its other end, to say that there is room.
-  bool made_room = wake.call == CL_READ && wait.call == CL_READ && on_task_stack(waker, ctx);
-  if (made_room || could_wake(&wake, &wait)) {
-    // Another process's thread is a waker only in a report on both, and there both have stacks.
-    bool traced = by.pid == who.pid || (by.mark & who.mark & CL_WITH_STACKS);
+  if (could_wake(&wake, &wait) ||
+      (could_wake_directly(&wake, &wait) && on_task_stack(waker, ctx))) {
+    // Another process's thread is a waker only in a report on both.
+    bool traced = by.pid == who.pid || (one_report && by.mark);
     key.is.other = traced ? (__s32)thread_id(waker) : -1 - (__s32)by.pid;
   }
   bool together = follows_wake(cpu, who.pid, waker, &wake, &wait, now);
 
   remember_sleep(memo, &wait, key.is.other >= 0, watched, now);
+  merge_descriptors(cpu, memo, &key);
 
   struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
   if (!tally) return 0;
@@ -161,6 +189,9 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   tally->weight += weight_of_wait(watched);
   totals->ns += watched;
   totals->together += together;
+  // The kernel takes a sleeper whose dequeue is delayed for one that waits for a CPU, if it is
+  // moved to another meanwhile.
+  totals->queued_ns += queue_clock_runs(task) ? watched : queued_asleep;
   totals->lock_like += expects_contended_mutex(&wait, user_registers(task));
   __u64 length = since != 0 && now >= since ? now - since : watched;
   if (length > totals->longest_ns) totals->longest_ns = length;

@@ -31,6 +31,7 @@ int BPF_PROG(on_syscall_exit, struct pt_regs* regs, long result) {
   }
   struct identity who = identify(task);
   if (!who.mark || !control.counting[CL_CALL_HOOKS]) return 0;
+  if (class == CL_MEMORY && is_new_and_alone(task)) return 0;
   cpu->tallied[CL_CALL_HOOKS]++;
 
   struct cl_syscall call = read_call(regs, class);

@@ -3,9 +3,29 @@
 #include "calls.h"
 #include "positions.h"
 
-// A thread that lives for less than this, between two listings, is only added to a total. That
-// bounds the records of a program that creates threads as fast as it can.
-enum { BRIEF_LIFE_NS = 10 * 1000 * 1000 };
+// A thread or process that lives for less than this, between two listings, is only added to a
+// total. That bounds the records of a program that creates either as fast as it can.
+enum { BRIEF_LIFE_NS = 10 * 1000 * 1000, GENERATIONS = 4 };
+
+static __always_inline bool may_be_brief(struct task_struct* task, __u64 now) {
+  return task->start_time > control.listed_ns && now - task->start_time < BRIEF_LIFE_NS;
+}
+
+// A process that may yet turn out brief is counted with its nearest ancestor that cannot. This
+// gives that one's id; 0 if it is not traced, or if the process has to be counted itself.
+static __always_inline __u32 guardian_of(struct task_struct* task) {
+  __u64 now = bpf_ktime_get_ns();
+  bool had_threads = task->signal->nr_threads > 1 || task->signal->sum_sched_runtime != 0;
+  if (had_threads || !may_be_brief(task, now)) return 0;
+#pragma unroll
+  for (int generation = 0; generation < GENERATIONS; generation++) {
+    task = task->real_parent->group_leader;
+    if (may_be_brief(task, now)) continue;
+    struct identity who = identify(task);
+    return who.mark ? who.pid : 0;
+  }
+  return 0;
+}
 
 static __always_inline struct cl_task_totals* count_event(__u32 pid) {
   struct cl_cpu* cpu = this_cpu();
@@ -18,15 +38,21 @@ static __always_inline struct cl_task_totals* count_event(__u32 pid) {
   return &tally->of.tasks;
 }
 
-static __always_inline __u64 queued_ns(struct task_struct* task) {
-  return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+// For what a process does to itself. A guardian with a report of its own did none of that.
+static __always_inline struct cl_task_totals* count_own_event(struct task_struct* task, __u32 pid) {
+  __u32 guardian = guardian_of(task);
+  if (guardian && !one_report) return 0;
+  return count_event(guardian ? guardian : pid);
 }
 
 static __always_inline __u8 state_of(struct task_struct* task) {
   __u32 state = task->__state;
   if (task->flags & PF_EXITING) return CL_EXITING;
   if (state == 0 || state == TASK_WAKING || is_on_cpu(task)) return CL_RUNNABLE;
-  return (state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN)) ? CL_STOPPED : CL_ASLEEP;
+  // The freezer of cgroup v2 leaves a thread in an ordinary sleep, in whatever call it was in.
+  bool frozen =
+      (state & TASK_FROZEN) || (task->flags & PF_FROZEN) || (task->jobctl & JOBCTL_TRAP_FREEZE);
+  return frozen || (state & TASK_STOPPED_OR_TRACED) ? CL_STOPPED : CL_ASLEEP;
 }
 
 static __always_inline void describe(struct task_struct* task, __u32 pid, struct cl_thread* row) {
@@ -42,10 +68,12 @@ static __always_inline void describe(struct task_struct* task, __u32 pid, struct
   row->voluntary = task->nvcsw;
   row->involuntary = task->nivcsw;
   row->live_threads = task->signal->live.counter;
+  row->parent = process_id(task->real_parent);
   row->state = state_of(task);
+  row->on_cpu = is_on_cpu(task);
   // Only a 32-bit program has its first stack below 4 GB.
   __u64 stack = task->mm->start_stack;
-  row->narrow = stack != 0 && stack >> 32 == 0;
+  row->is_32bit = stack != 0 && stack >> 32 == 0;
   bpf_probe_read_kernel(row->name, sizeof(row->name), task->comm);
 }
 
@@ -59,17 +87,20 @@ static __always_inline void send(struct task_struct* task, __u32 pid, __u32 kind
 
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct* task) {
-  struct identity parent = identify(bpf_get_current_task_btf());
+  struct task_struct* creator = bpf_get_current_task_btf();
+  struct identity parent = identify(creator);
   bool is_thread = task->pid != task->tgid;
   if (!is_thread) {
     // Also clears what an earlier user of the id left, so a reused PID is never traced by mistake.
     __u8* byte = mark_byte(process_id(task));
-    __u8 mark = follow_children ? parent.mark : 0;
+    __u8 mark = follow_children ? parent.mark & ~CL_NAMED : 0;
     if (trace_all) mark = 0;
+    if (!one_report) mark &= ~CL_WITH_STACKS;
     if (byte && *byte != mark) *byte = mark;
   }
   if (!parent.mark) return 0;
-  struct cl_task_totals* totals = count_event(parent.pid);
+  __u32 guardian = guardian_of(creator);
+  struct cl_task_totals* totals = count_event(guardian ? guardian : parent.pid);
   if (!totals) return 0;
   totals->forks++;
   totals->threads += is_thread;
@@ -83,11 +114,12 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task) {
   struct identity who = identify(task);
   if (!who.mark) return 0;
-  struct cl_task_totals* totals = count_event(who.pid);
+  struct cl_task_totals* totals = count_own_event(task, who.pid);
   if (totals) totals->execs++;
   // A short-lived program's files have to be opened while it is there.
-  send(task, who.pid, CL_EXEC,
-       (who.mark & CL_WITH_STACKS) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+  bool awaited =
+      (who.mark & CL_WITH_STACKS) && ((who.mark & CL_NAMED) || control.reads_new_programs);
+  send(task, who.pid, CL_EXEC, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
   return 0;
 }
 
@@ -95,31 +127,34 @@ SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct* task) {
   struct identity who = identify(task);
   if (!who.mark) return 0;
-  struct cl_task_totals* totals = count_event(who.pid);
+  struct cl_task_totals* totals = count_own_event(task, who.pid);
   if (totals) totals->renames++;
   return 0;
 }
 
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct* task) {
+  drop_memo(task);
   struct identity who = identify(task);
   if (!who.mark) return 0;
-  struct cl_task_totals* totals = count_event(who.pid);
+  __u32 guardian = guardian_of(task);
+  struct cl_task_totals* totals = count_event(guardian ? guardian : who.pid);
   if (!totals) return 0;
   totals->exits++;
 
-  __u64 life = bpf_ktime_get_ns() - task->start_time;
+  __u64 now = bpf_ktime_get_ns();
   bool last = task->signal->live.counter == 0;
-  if (last || task->pid == task->tgid || life >= BRIEF_LIFE_NS ||
-      task->start_time <= control.listed_ns) {
-    bool awaited = last && (who.mark & CL_WITH_STACKS);
+  if (!guardian && (last || task->pid == task->tgid || !may_be_brief(task, now))) {
+    bool awaited = last && (who.mark & CL_NAMED);
     send(task, who.pid, CL_EXIT, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
     return 0;
   }
   // The kernel has not yet added the last stretch on the CPU, which for most is the only one.
+  __u64 life = now - task->start_time;
   __u64 queued = queued_ns(task);
   bool never_slept = task->nvcsw == 0 && life > queued;
   totals->brief++;
+  totals->brief_processes += guardian != 0;
   totals->alive_ns += life;
   totals->running_ns += never_slept ? life - queued : task->se.sum_exec_runtime;
   totals->queued_ns += queued;
@@ -128,22 +163,32 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   return 0;
 }
 
+static __always_inline bool descends_from_traced(struct task_struct* task) {
+#pragma unroll
+  for (int generation = 0; generation < GENERATIONS; generation++) {
+    task = task->real_parent;
+    if (identify(task).mark) return true;
+  }
+  return false;
+}
+
 SEC("iter/task")
 int list_threads(struct bpf_iter__task* ctx) {
   struct task_struct* task = ctx->task;
   if (!task) return 0;
   struct identity who = identify(task);
-  if (!who.mark) return 0;
+  if (!control.lists_all && !(who.mark & CL_WITH_STACKS)) return 0;
+  if (!who.mark && (!one_report || follow_children || !descends_from_traced(task))) return 0;
 
-  struct cl_thread row = {};
+  struct cl_thread row = {.kind = who.mark ? CL_THREAD_ROW : CL_DESCENDANT_ROW};
   describe(task, who.pid, &row);
   row.thread_pointer = thread_pointer(task);
+  row.code_pages = task->mm->exec_vm;
   row.cpus = task->nr_cpus_allowed;
-  if (row.tid == row.pid) row.parent = process_id(task->real_parent);
   if (row.state == CL_ASLEEP) {
     row.syscall = current_call(task);
     copy_position(user_registers(task), &row);
-    struct thread_memo* memo = bpf_task_storage_get(&memos, task, 0, 0);
+    struct thread_memo* memo = find_memo(task);
     if (memo && memo->voluntary == row.voluntary) row.asleep_since_ns = memo->asleep_since_ns;
   }
   bpf_seq_write(ctx->meta->seq, &row, sizeof(row));

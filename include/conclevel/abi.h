@@ -21,7 +21,8 @@ enum cl_call {
   CL_OTHER,
   CL_FILE_LOCK,
   CL_FLUSH,
-  CL_EPOLL,  // reported as CL_POLL, with its descriptor
+  CL_EPOLL,    // reported as CL_POLL, with its descriptor
+  CL_RESTART,  // reported as the call that it resumes
   CL_FUTEX2_WAIT,
   CL_FUTEX2_WAKE,
   CL_FUTEX2_WAITV,
@@ -37,8 +38,8 @@ enum cl_group { CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS, CL_GROUPS };
 // Hooks that can interrupt each other never share a table.
 enum cl_table { CL_CALL_TABLE, CL_SWITCH_TABLE, CL_TASK_TABLE, CL_TABLES };
 
-// A byte for each process id.
-enum cl_mark { CL_TRACED = 1, CL_WITH_STACKS = 2, CL_IGNORED = 4 };
+// A byte for each process id. CL_NAMED is for those that the user chose, and is not inherited.
+enum cl_mark { CL_TRACED = 1, CL_WITH_STACKS = 2, CL_IGNORED = 4, CL_NAMED = 8 };
 
 enum cl_limit {
   CL_SYSCALLS = 512,
@@ -46,12 +47,16 @@ enum cl_limit {
   CL_BUCKETS = 24,
   CL_STACK_CHUNK = 1024,
   CL_STACK_BYTES = 12 * CL_STACK_CHUNK,
-  CL_SEEN_SLOTS = 256,
+  CL_SITE_SLOTS = 4096,
+  CL_OBJECT_SLOTS = 16384,
   CL_NAME_BYTES = 16,
   // A futex word this close above the stack pointer is in the waiting function's own frame. musl's
   // condition variables wait on such a word for the value 2, which anywhere else means a mutex.
   CL_OWN_FRAME_BYTES = 256,
 };
+
+// With a thread's id, the object that stands for all the descriptors of a thread that has many.
+#define CL_MANY_DESCRIPTORS (1ULL << 33)
 
 // The system call that a thread is in.
 struct cl_syscall {
@@ -85,13 +90,14 @@ struct cl_call_totals {
 
 struct cl_sleep_totals {
   __u64 lock_like, ns, longest_ns, waker_asleep_ns, waker_call, together;
+  __u64 queued_ns;  // at most this much of `ns` also counts as the thread's queue time
   __u32 histogram[CL_BUCKETS];
 };
 
 struct cl_task_totals {
   __u64 forks, threads, exits, execs, renames;
-  // Of the threads that lived too briefly for a record each.
-  __u64 brief, alive_ns, running_ns, queued_ns, voluntary, involuntary;
+  // Of the threads and child processes that lived too briefly for a record each.
+  __u64 brief, brief_processes, alive_ns, running_ns, queued_ns, voluntary, involuntary;
 };
 
 struct cl_tally {
@@ -105,11 +111,12 @@ struct cl_tally {
   } of;
 };
 
-// Written by one CPU only, but for the stack allowances, which user space tops up between slices.
+// Written by one CPU only.
 struct cl_cpu {
   __u64 hits[CL_GROUPS];     // every run of a hook, for any process
   __u64 tallied[CL_GROUPS];  // the runs that did more than filter
   __u64 samples;
+  __u64 last_sample_ns;
   __u64 lost_tallies[CL_TABLES];
   __u64 lost_records;
   __u64 lost_state;
@@ -117,12 +124,23 @@ struct cl_cpu {
   __u64 last_wake_ns;
   __u64 last_wake_cause;
   __u32 used[CL_TABLES][2];
-  __s32 first_stacks;   // for objects not seen lately
-  __s32 repeat_stacks;  // for busy ones
-  __s32 sample_stacks;
   __u32 traced_samples;
-  __u8 seen[CL_SEEN_SLOTS];
-  __u8 padding[104];  // to a multiple of two cache lines
+  __u8 padding[108];  // to a multiple of two cache lines
+};
+
+// How many more stacks of each kind the hooks may send. User space tops them up between slices.
+struct cl_allowance {
+  __s32 sites;    // for a place in the code that has had none lately
+  __s32 objects;  // the same for a lock, or for one thread at such a place
+  __s32 repeats;  // for busy objects
+  __s32 samples;
+  __u32 samples_per_stack;
+};
+
+// What has had a stack lately, by hash. All CPUs share it: a slot is written a few times at most.
+struct cl_seen {
+  __u8 sites[CL_SITE_SLOTS];
+  __u8 objects[CL_OBJECT_SLOTS];
 };
 
 // Written by user space only, between slices.
@@ -132,9 +150,11 @@ struct cl_control {
   __u64 listed_ns;  // threads born after this have been in no listing
   __u32 bank;
   __u32 counting[CL_GROUPS];
+  __u32 reads_new_programs;  // user space can afford to open the files of one that has just begun
+  __u32 lists_all;           // else a listing has only the processes with stacks
 };
 
-enum cl_record_kind { CL_SAMPLE, CL_STACK, CL_EXIT, CL_EXEC };
+enum cl_record_kind { CL_SAMPLE, CL_STACK, CL_EXIT, CL_EXEC, CL_THREAD_ROW, CL_DESCENDANT_ROW };
 enum cl_role { CL_AT_SLEEP, CL_AT_WAKE, CL_AT_CALL };
 
 struct cl_registers {
@@ -151,6 +171,8 @@ struct cl_position {
   __u16 cpu;
   __u8 in_kernel;
   __u8 role;
+  __u32 parent;
+  __u32 live_threads;
   __u64 time_ns;
   struct cl_syscall syscall;
   struct cl_registers registers;
@@ -164,7 +186,8 @@ struct cl_position_with_stack {
 
 enum cl_state { CL_RUNNABLE, CL_ASLEEP, CL_STOPPED, CL_EXITING };
 
-// A row of a listing, or a thread's last word (CL_EXIT), or its first after an exec (CL_EXEC).
+// A row of a listing, or a thread's last word (CL_EXIT), or its first after an exec (CL_EXEC). A
+// CL_DESCENDANT_ROW is of a thread that is not traced, in a process that a traced one started.
 struct cl_thread {
   __u32 kind;
   __u32 pid;
@@ -177,11 +200,13 @@ struct cl_thread {
   __u64 asleep_since_ns;  // 0 if the hooks did not see it fall asleep
   struct cl_syscall syscall;
   __u64 ip, sp, fp, link, thread_pointer;
+  __u64 code_pages;  // of its process, which change when a library is loaded
   __u32 parent;
   __u32 cpus;  // that it may run on
   __u32 live_threads;
   __u8 state;
-  __u8 narrow;
-  __u8 padding[2];
+  __u8 on_cpu;
+  __u8 is_32bit;
+  __u8 padding;
   char name[CL_NAME_BYTES];
 };

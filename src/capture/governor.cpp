@@ -11,8 +11,10 @@ constexpr double kSampleShare = 0.2;
 constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
 constexpr double kOwnShare = 0.4;
 
-// A timer interrupt in a virtual machine, where it is dearest. The BPF program is a small part.
-constexpr double kSampleSeconds = 8e-6;
+// A sample's measured cost sets their rate only within these bounds. The tracer spends some
+// microseconds on each too, and a verdict needs some hundreds in a second.
+constexpr double kCheapestSample = 8e-6;
+constexpr double kDearestSample = 12e-6;
 // Listing a thread, and taking it through analysis.
 constexpr double kThreadSeconds = 4e-6;
 constexpr double kShortestPeriod = 1e-3;
@@ -33,6 +35,10 @@ constexpr double kNearlyAffordable = 0.6;
 // The kernel lock hooks stay off for some slices after a window this long showed only spin locks.
 constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
+// The call hook is used for this many slices after one that needed it. Otherwise it stays attached
+// only if the machine makes so few calls that this part of its share pays for them all.
+constexpr int kSlicesAfterNeed = 3;
+constexpr double kShareWithoutNeed = 0.1;
 
 }  // namespace
 
@@ -44,15 +50,11 @@ double cost_of(const CpuActivity& activity, cl_group group, const HookCost& cost
   return (hits - tallied) * cost.filtered / 2 + tallied * cost.tallied;
 }
 
-double cost_of_samples(const CpuActivity& activity) {
-  return static_cast<double>(activity.samples) * kSampleSeconds;
-}
-
 Governor::Governor(double budget, HookCost cost) : budget_(budget), cost_(cost) {}
 
 double Governor::sample_period() const {
-  return kOffBeat *
-         std::clamp(kSampleSeconds / (kSampleShare * budget_), kShortestPeriod, kLongestPeriod);
+  const double cost = std::clamp(cost_.sample, kCheapestSample, kDearestSample);
+  return kOffBeat * std::clamp(cost / (kSampleShare * budget_), kShortestPeriod, kLongestPeriod);
 }
 
 double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) const {
@@ -64,6 +66,9 @@ double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) 
 
 double Governor::coverage(cl_group group) const {
   const double allowed = kGroupShare.at(group) * budget_;
+  if (group == CL_CALL_HOOKS && !calls_needed()) {
+    return load_.at(group) <= kShareWithoutNeed * allowed ? 1 : 0;
+  }
   return load_.at(group) * kNearlyAffordable <= allowed ? 1 : allowed / load_.at(group);
 }
 
@@ -75,7 +80,7 @@ double Governor::slice_length() const {
   // The least of the last few, because reading a program's symbols is paid only once. What
   // threads cost is known without waiting for those.
   const double own = std::max(*std::ranges::min_element(own_cpu_), threads_ * kThreadSeconds);
-  const double for_windows = kShortestWindow / coverage(CL_CALL_HOOKS);
+  const double for_windows = calls_needed() ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
   return std::min(kLongestSlice, std::max({kSlice, own / (kOwnShare * budget_), for_windows}));
 }
 
@@ -89,6 +94,7 @@ SlicePlan Governor::plan(double remaining) {
       slices <= 1 ? remaining : std::min(remaining / slices, usual * 2) * stretch(jitter_);
   for (size_t group = 0; group < CL_GROUPS; ++group) {
     const double affordable = coverage(static_cast<cl_group>(group)) * plan.seconds;
+    if (affordable == 0) continue;
     plan.window[group] = std::min(plan.seconds, std::max(affordable, shortest_window()));
   }
   if (lock_hooks_rest_ > 0) {
@@ -112,6 +118,10 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
   if (group == CL_LOCK_HOOKS && !useful && !affordable(group) && window >= kTellingLockWindow) {
     lock_hooks_rest_ = kLockHooksRest;
   }
+}
+
+void Governor::learn_need_for_calls(bool needed) {
+  slices_needing_calls_ = needed ? kSlicesAfterNeed : std::max(0, slices_needing_calls_ - 1);
 }
 
 void Governor::learn_own_cpu(double seconds, size_t threads) {

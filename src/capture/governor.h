@@ -8,15 +8,8 @@
 
 namespace conclevel {
 
-// What the call hook adds to one system call, in seconds.
-struct HookCost {
-  double filtered = 0;  // one that it has no use for
-  double tallied = 0;
-};
-
 // The CPU time that some activity cost, in seconds.
 double cost_of(const CpuActivity& activity, cl_group group, const HookCost& cost);
-double cost_of_samples(const CpuActivity& activity);
 
 struct SlicePlan {
   double seconds = 0;
@@ -33,6 +26,8 @@ class Governor {
   double sample_period() const;
   double shortest_window() const;
   SlicePlan plan(double remaining);
+  // Whether the last slice gave a reason to count system calls.
+  void learn_need_for_calls(bool needed);
   bool affordable(cl_group group) const { return coverage(group) >= 1; }
   // Whether a group that was to stay attached has already cost so much that the slice should end.
   bool overspent(cl_group group, std::span<const CpuActivity> since_opening) const;
@@ -43,6 +38,7 @@ class Governor {
 
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
+  bool calls_needed() const { return slices_needing_calls_ > 0; }
   double coverage(cl_group group) const;
   double slice_length() const;
 
@@ -51,6 +47,7 @@ class Governor {
   // The share of the busiest CPU that each group takes while it is attached.
   std::array<double, CL_GROUPS> load_{};
   int lock_hooks_rest_ = 0;
+  int slices_needing_calls_ = 1;
   std::array<double, 3> own_cpu_{};
   size_t threads_ = 0;
   std::minstd_rand jitter_;

@@ -123,8 +123,9 @@ std::vector<NamedObject> objects_to_name(const ProcessSlice& slice, bool thoroug
 }
 
 Place name_object(const NamedObject& object, Inspector& inspector) {
-  if (object.call == Call::none) return inspector.image().place_of(object.object);
-  return {.region = inspector.image().descriptor_name(static_cast<int>(object.object))};
+  if (object.call == Call::none) return inspector.place_of(object.object);
+  if ((object.object & CL_MANY_DESCRIPTORS) != 0) return {.region = "many descriptors"};
+  return {.region = inspector.descriptor_name(static_cast<int>(object.object))};
 }
 
 void place_samples(ProcessSlice& slice, Inspector& inspector, StackTable& stacks) {
@@ -133,7 +134,7 @@ void place_samples(ProcessSlice& slice, Inspector& inspector, StackTable& stacks
   for (const size_t index : telling) ++weights[slice.samples[index].code];
   std::map<Address, StackId> ids;
   for (const Address code : heaviest_keys(weights, kLinesPerSlice, 0)) {
-    ids[code] = stacks.add(inspector.image().frames_at(code));
+    ids[code] = stacks.add(inspector.frames_at(code));
   }
   for (const size_t index : telling) {
     Sample& sample = slice.samples[index];

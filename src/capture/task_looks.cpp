@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "src/capture/inspector.h"
+#include "src/capture/slice_times.h"
 #include "src/capture/translate.h"
-#include "src/capture/windows.h"
 
 namespace conclevel {
 namespace {
@@ -19,7 +19,7 @@ constexpr size_t kMostReaderNotes = 8;
 void TaskLooks::take(std::span<const cl_thread> rows, Inspector& inspector, ProcessSlice& slice,
                      StackTable& stacks) {
   if (rows.empty() || slice.task_samples.size() >= kMostTaskSamples) return;
-  if (!inspector.image().still_running()) return;
+  if (!inspector.still_running()) return;
   std::map<Pid, Sleep> before = std::exchange(sleeps_, {});
   std::vector<runtime::KernelThread> listed;
   std::map<Pid, runtime::KernelThread> by_tid;
@@ -39,12 +39,12 @@ void TaskLooks::take(std::span<const cl_thread> rows, Inspector& inspector, Proc
     by_tid[thread.tid] = thread;
   }
   const auto native_stack = [&](const runtime::KernelThread& thread) {
-    return inspector.unwind_sleeper(thread.registers);
+    const std::vector<std::uint8_t> copy = inspector.copy_stack(thread.registers);
+    return inspector.unwind_sleeper(thread.registers, copy, Call::none).stack;
   };
   bool succeeded = false;
   for (runtime::Reader* reader : inspector.readers()) {
-    runtime::Look look =
-        reader->look(seconds_between(0, rows.front().time_ns), listed, native_stack);
+    runtime::Look look = reader->look(seconds_of(rows.front().time_ns), listed, native_stack);
     succeeded |= !look.failed;
     file(std::move(look), by_tid, slice, stacks);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/capture/slice_times.h"
+
 namespace conclevel {
 
 Call call_in(std::uint64_t call) {
@@ -51,6 +53,46 @@ OpenWait wait_in(const cl_syscall& call) {
           .op = futex_op_in(call.op),
           .value = call.value,
           .timed = call.timed != 0};
+}
+
+CallTally calls_in(const cl_tally& tally) {
+  const auto& key = tally.key.is;
+  const cl_call_totals& totals = tally.of.calls;
+  return {.tid = static_cast<Pid>(key.tid),
+          .call = call_in(key.call),
+          .object = key.object,
+          .op = futex_op_in(key.op),
+          .count = tally.count,
+          .fruitless = totals.fruitless,
+          .timed_out = totals.timed_out,
+          .woken = totals.woken,
+          .lock_like = totals.lock_like,
+          .seconds = seconds_of(totals.ns)};
+}
+
+SleepTally sleeps_in(const cl_tally& tally) {
+  const auto& key = tally.key.is;
+  const cl_sleep_totals& totals = tally.of.sleeps;
+  SleepTally sleep{.tid = static_cast<Pid>(key.tid),
+                   .call = call_in(key.call),
+                   .object = key.object,
+                   .op = futex_op_in(key.op),
+                   .waker = std::max(key.other, -1),
+                   .count = tally.count,
+                   .lock_like = totals.lock_like,
+                   .seconds = seconds_of(totals.ns),
+                   .longest = seconds_of(totals.longest_ns),
+                   .waker_asleep = seconds_of(totals.waker_asleep_ns),
+                   .waker_call = call_in(totals.waker_call),
+                   .together = totals.together,
+                   .waker_process = key.other < -1 ? -1 - key.other : 0};
+  std::ranges::copy(totals.histogram, sleep.histogram.begin());
+  return sleep;
+}
+
+SwitchTally switches_in(const cl_tally& tally) {
+  const auto& key = tally.key.is;
+  return {static_cast<Pid>(key.tid), key.call == CL_YIELD, key.other, tally.count};
 }
 
 Registers registers_in(const cl_registers& raw) {

@@ -1,13 +1,7 @@
 #include "src/capture/windows.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
-
-#include "conclevel/base/clock.h"
 
 namespace conclevel {
 namespace {
@@ -18,34 +12,6 @@ constexpr double kFirstCheck = 2e-3;
 constexpr double kLongestCheck = 0.1;
 // Opening a window later than this before the slice's end is not worth a wake-up of its own.
 constexpr double kOpenTogether = 0.5e-3;
-
-// The fastest of several batches, which no interrupt or migration disturbed.
-double time_a_futex_call() {
-  constexpr int kBatches = 8;
-  constexpr int kCalls = 25;
-  int word = 0;
-  double fastest = 1;
-  for (int batch = 0; batch < kBatches; ++batch) {
-    const double start = monotonic_now();
-    for (int call = 0; call < kCalls; ++call) syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
-    fastest = std::min(fastest, (monotonic_now() - start) / kCalls);
-  }
-  return fastest;
-}
-
-// Tries the call hook on ourselves: its cost varies several times over with CPU and mitigations.
-HookCost measure_hook_cost(Probe& probe) {
-  constexpr double kLeast = 30e-9;
-  const double bare = time_a_futex_call();
-  probe.attach(CL_CALL_HOOKS);
-  const double filtered = std::max(kLeast, time_a_futex_call() - bare);
-  probe.mark(getpid(), CL_TRACED);
-  probe.open(CL_CALL_HOOKS, 0);
-  const double tallied = std::max(filtered, time_a_futex_call() - bare);
-  probe.close(CL_CALL_HOOKS);
-  probe.mark(getpid(), CL_IGNORED);
-  return {filtered, tallied};
-}
 
 std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<CpuActivity>& then) {
   for (size_t cpu = 0; cpu < then.size(); ++cpu) {
@@ -61,7 +27,7 @@ std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<C
 }  // namespace
 
 Windows::Windows(Probe& probe, double budget)
-    : probe_(probe), cost_(measure_hook_cost(probe)), governor_(budget, cost_) {
+    : probe_(probe), cost_(probe.measure_cost()), governor_(budget, cost_) {
   // Before the clock starts, so that a trace of a short program misses nothing.
   for (const cl_group group : kGroups) windows_[group].available = probe_.attach(group);
 }
@@ -156,7 +122,7 @@ std::uint64_t Windows::end(std::uint64_t now_ns, Snapshot& snapshot) {
     }
   }
   for (const CpuActivity& cpu : minus(activity, std::exchange(at_start_, activity))) {
-    snapshot.probe_cpu += cost_of_samples(cpu);
+    snapshot.probe_cpu += static_cast<double>(cpu.samples) * cost_.sample;
     for (const cl_group group : kGroups) snapshot.probe_cpu += cost_of(cpu, group, cost_);
   }
   snapshot.hook_cost = cost_.tallied;
@@ -167,6 +133,11 @@ void Windows::settle() {
   for (const cl_group group : kGroups) {
     if (windows_[group].opened_ns == 0) probe_.detach(group);
   }
+}
+
+void Windows::learn(double own_cpu, size_t threads, bool calls_matter) {
+  governor_.learn_own_cpu(own_cpu, threads);
+  governor_.learn_need_for_calls(calls_matter);
 }
 
 void Windows::rest() {

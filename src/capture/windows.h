@@ -2,12 +2,9 @@
 
 #include "conclevel/model/snapshot.h"
 #include "src/capture/governor.h"
+#include "src/capture/slice_times.h"
 
 namespace conclevel {
-
-inline double seconds_between(std::uint64_t from_ns, std::uint64_t to_ns) {
-  return to_ns > from_ns ? static_cast<double>(to_ns - from_ns) * 1e-9 : 0;
-}
 
 // Attaches and detaches the hot hooks as the governor says. Every window ends with its slice, so
 // the listing of threads that follows finds the sleeps that were still going on.
@@ -31,7 +28,8 @@ class Windows {
   std::uint64_t end(std::uint64_t now_ns, Snapshot& snapshot);
   // Detaches what the next slice cannot afford. This is slow, so it comes after the listing.
   void settle();
-  void learn_own_cpu(double seconds, size_t threads) { governor_.learn_own_cpu(seconds, threads); }
+  // What the last slice cost the tracer, its threads, and whether it needed the call hook.
+  void learn(double own_cpu, size_t threads, bool calls_matter);
   void rest();
 
  private:

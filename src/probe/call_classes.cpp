@@ -19,14 +19,14 @@ std::array<std::uint8_t, CL_SYSCALLS> call_classes() {
   };
   set(CL_FUTEX, {SYS_futex});
   set(CL_YIELD, {SYS_sched_yield});
-  set(CL_SLEEP, {SYS_nanosleep, SYS_clock_nanosleep, SYS_rt_sigsuspend, SYS_rt_sigtimedwait,
-                 SYS_restart_syscall});
+  set(CL_SLEEP, {SYS_nanosleep, SYS_clock_nanosleep, SYS_rt_sigsuspend, SYS_rt_sigtimedwait});
+  set(CL_RESTART, {SYS_restart_syscall});
   set(CL_POLL, {SYS_ppoll, SYS_pselect6});
   set(CL_EPOLL, {SYS_epoll_pwait, SYS_epoll_pwait2, SYS_accept, SYS_accept4});
   set(CL_READ, {SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_mq_timedreceive,
                 SYS_msgrcv});
-  set(CL_WRITE,
-      {SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_mq_timedsend, SYS_msgsnd});
+  set(CL_WRITE, {SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_mq_timedsend,
+                 SYS_msgsnd, SYS_sendfile});
   set(CL_SEMAPHORE, {SYS_semop, SYS_semtimedop});
   set(CL_FILE_LOCK, {SYS_flock, SYS_fcntl});
   set(CL_FLUSH, {SYS_fsync, SYS_fdatasync, SYS_sync_file_range, SYS_syncfs});

@@ -1,7 +1,8 @@
 #include "src/probe/loader.h"
 
 #include <bpf/bpf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -23,6 +24,10 @@ constexpr size_t kFewestSlots = 128;
 // Room for a tenth of a second of samples, and for a slice's stacks.
 constexpr size_t kRingBytesPerCpu = 128 << 10;
 constexpr size_t kSmallestRing = 2 << 20;
+// Threads that have slept while the hooks were on, and are still alive. Each takes 150 bytes.
+constexpr unsigned kRememberedThreads = 24576;
+// For the programs, their maps and links, and the files of one small target.
+constexpr unsigned kFewestDescriptors = 56;
 
 int print_libbpf(libbpf_print_level level, const char* format, va_list arguments) {
   return level == LIBBPF_DEBUG ? 0 : std::vfprintf(stderr, format, arguments);
@@ -33,7 +38,16 @@ bool in_pid_namespace() {
   return stat("/proc/self/ns/pid", &own) == 0 && own.st_ino != kInitialPidNamespace;
 }
 
+Error too_few_descriptors() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return Error{
+      fmt::format("the limit of {} open files is too low to trace; raise it with `ulimit -n 1024`",
+                  files.rlim_cur)};
+}
+
 Error load_failure(int error) {
+  if (error == EMFILE) return too_few_descriptors();
   const Requirement version = check_requirements().front();
   if (!version.met) return Error{version.detail + "; " + version.remedy};
   if (error == EPERM) {
@@ -55,6 +69,7 @@ void size_maps(conclevel_bpf& skeleton, unsigned cpus) {
   skeleton.rodata->table_slots = slots;
   bpf_map__set_max_entries(skeleton.maps.tallies, tables * slots);
   bpf_map__set_max_entries(skeleton.maps.cpus, cpus);
+  bpf_map__set_max_entries(skeleton.maps.memos, kRememberedThreads);
   bpf_map__set_max_entries(skeleton.maps.marks, CL_PID_LIMIT / 8);
   bpf_map__set_max_entries(skeleton.maps.records,
                            std::max(kSmallestRing, std::bit_ceil(cpus * kRingBytesPerCpu)));
@@ -66,6 +81,12 @@ Skeleton load_programs(const Probe::Options& options, unsigned cpus) {
   for (const Requirement& need : check_requirements()) {
     if (need.essential && !need.met) throw Error(need.detail + "; " + need.remedy);
   }
+  // Each CPU takes a descriptor, and so does each file of each busy process.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  if (files.rlim_cur < kFewestDescriptors + cpus) throw too_few_descriptors();
   libbpf_set_print(options.verbose ? print_libbpf : nullptr);
   Skeleton skeleton(conclevel_bpf__open());
   if (!skeleton) throw load_failure(errno);
@@ -74,6 +95,7 @@ Skeleton load_programs(const Probe::Options& options, unsigned cpus) {
   std::ranges::copy(call_classes(), skeleton->rodata->call_classes);
   skeleton->rodata->trace_all = options.all_processes;
   skeleton->rodata->follow_children = options.follow_children;
+  skeleton->rodata->one_report = options.one_report;
   skeleton->rodata->in_pid_namespace = in_pid_namespace();
   if (const int status = conclevel_bpf__load(skeleton.get())) throw load_failure(-status);
 

@@ -1,6 +1,6 @@
 #include "conclevel/probe/requirements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>

@@ -113,12 +113,14 @@ size_t Image::read(Address address, std::span<std::uint8_t> into) {
       if (is_device_mapping(*mapping)) break;
       part = part.first(std::min<Address>(part.size(), mapping->end - at));
     }
-    size_t got = impl_->process.read(at, part);
-    if (got == 0 && mapping != nullptr && mapping->executable) {
+    // Reading a process's memory takes its mmap_lock, and reading a file does not.
+    size_t got = 0;
+    if (mapping != nullptr && mapping->executable && !mapping->shared) {
       if (target::Module* module = impl_->space.module_with_code(at)) {
         got = module->read_code(at, part);
       }
     }
+    if (got == 0) got = impl_->process.read(at, part);
     done += got;
     if (got < part.size()) break;
   }

@@ -3,7 +3,6 @@
 #include <array>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,53 +16,69 @@ struct CpuActivity {
   std::array<Count, CL_GROUPS> hits{};
   std::array<Count, CL_GROUPS> tallied{};
   Count samples = 0;
+  std::uint64_t last_sample_ns = 0;
 };
 
-// The loaded BPF programs. Nothing is pinned, so all of it goes when this process does, however it
-// ends. Times are CLOCK_MONOTONIC in the initial time namespace, as the programs read it.
+// What observing adds to the thread that it meets, in seconds.
+struct HookCost {
+  double filtered = 0;  // a system call that the call hook has no use for
+  double tallied = 0;   // one that it counts
+  double sample = 0;    // a timer sample
+};
+
+// The BPF programs, as capture drives them. Times are CLOCK_MONOTONIC in the initial time
+// namespace, as the programs read it.
 class Probe {
  public:
   struct Options {
     bool all_processes = false;
     bool follow_children = false;
+    bool one_report = true;  // on all the traced processes together
     bool verbose = false;
   };
-  // Loads the programs and attaches the task hooks, or throws an Error that says why it cannot.
-  explicit Probe(const Options& options);
-  ~Probe();
+  enum class Listing : std::uint8_t { all, with_stacks };
+  virtual ~Probe() = default;
 
-  std::uint64_t now_ns() const;
+  virtual std::uint64_t now_ns() const = 0;
   // Sets a process's cl_mark bits.
-  void mark(Pid pid, std::uint8_t bits);
+  virtual void mark(Pid pid, std::uint8_t bits) = 0;
+  // Tries the hooks on this process, before the trace: their cost varies several times over with
+  // CPU, mitigations and hypervisor. It leaves the call hook attached.
+  virtual HookCost measure_cost() = 0;
 
   // False if this kernel lacks the group's tracepoints. Hooks count only between open() and
   // close().
-  bool attach(cl_group group);
-  void detach(cl_group group);
-  void open(cl_group group, std::uint64_t now);
-  void close(cl_group group);
+  virtual bool attach(cl_group group) = 0;
+  virtual void detach(cl_group group) = 0;
+  virtual void open(cl_group group, std::uint64_t now) = 0;
+  virtual void close(cl_group group) = 0;
 
   // Starts timer samples on every online CPU, in phase. Throws Error if it cannot.
-  void start_samples(double period);
-  // Lets the machine send this many stacks of each kind until the next call.
-  void allow_stacks(int stacks, bool forget_seen);
+  virtual void start_samples(double period) = 0;
+  // Puts them in phase again.
+  virtual void restart_samples() = 0;
+  // Lets the machine send this many stacks until the next call.
+  virtual void allow_stacks(const cl_allowance& allowance, bool forget_seen) = 0;
+  // Whether a process that has only just begun gets stacks, and its exec is worth a wake-up.
+  virtual void read_new_programs(bool wanted) = 0;
 
   // Sends the hooks to the other bank of tallies. harvest() then empties the one that they left.
-  void flip();
-  void harvest(const std::function<void(const cl_tally&)>& take);
+  virtual void flip() = 0;
+  virtual void harvest(const std::function<void(const cl_tally&)>& take) = 0;
 
-  // Readable when a record should not wait.
-  int records_fd() const;
-  void drain(const std::function<void(std::span<const std::uint8_t>)>& take);
-  void list_threads(const std::function<void(const cl_thread&)>& take);
+  // Sleeps until the time is up, a signal comes or `wake_fd` is readable; with `for_records`, also
+  // until a record should not wait.
+  virtual void wait(double seconds, bool for_records, int wake_fd) = 0;
+  virtual void drain(const std::function<void(std::span<const std::uint8_t>)>& take) = 0;
+  virtual void list_threads(Listing which, const std::function<void(const cl_thread&)>& take) = 0;
 
-  std::vector<CpuActivity> activity() const;
+  virtual std::vector<CpuActivity> activity() const = 0;
   // Since the last call.
-  Losses take_losses();
-
- private:
-  struct Impl;
-  std::unique_ptr<Impl> impl_;
+  virtual Losses take_losses() = 0;
 };
+
+// Loads the programs and attaches the task hooks, or throws an Error that says why it cannot.
+// Nothing is pinned, so all of it goes when this process does, however it ends.
+std::unique_ptr<Probe> load_probe(const Probe::Options& options);
 
 }  // namespace conclevel

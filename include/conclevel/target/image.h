@@ -37,7 +37,7 @@ class Image {
   // Changes whenever a file of code has been mapped or unmapped.
   unsigned generation() const;
 
-  // Reads as much as it can. Code comes from the mapped file once the process is gone.
+  // Reads as much as it can. Code comes from its file, so also once the process is gone.
   size_t read(Address address, std::span<std::uint8_t> into);
   // False after an exit or an exec. read() checks this each time; these two leave it to the caller.
   bool still_running();

@@ -1,9 +1,9 @@
-// The parts of capture that need no kernel: the governor's plans and the ledger's arithmetic.
+// The parts of capture that need no kernel: the governor's plans and the threads' arithmetic.
 #include <limits>
 
 #include "src/capture/call_returns.h"
 #include "src/capture/governor.h"
-#include "src/capture/ledger.h"
+#include "src/capture/thread_deltas.h"
 #include "tests/support/catch.h"
 
 namespace conclevel {
@@ -25,9 +25,9 @@ cl_thread row_at(double seconds, double running, cl_state state = CL_RUNNABLE) {
           .state = static_cast<std::uint8_t>(state)};
 }
 
-ThreadSlice slice_after(Ledger& ledger, const cl_thread& row) {
-  ledger.enter(row, {10 * kSecond, 10 * kSecond, row.time_ns});
-  return ledger.take().at(0);
+ThreadSlice slice_after(ThreadDeltas& deltas, const cl_thread& row) {
+  deltas.enter(row, {10 * kSecond, 10 * kSecond, 10 * kSecond, row.time_ns});
+  return deltas.take().at(0);
 }
 
 }  // namespace
@@ -69,9 +69,9 @@ TEST_CASE("slices lengthen for lasting costs of the tracer's own, and end on tim
 }
 
 TEST_CASE("only what a thread does during the trace counts") {
-  Ledger ledger;
-  CHECK(slice_after(ledger, row_at(10, 5)).running == 0);
-  const ThreadSlice slice = slice_after(ledger, row_at(11, 5.25));
+  ThreadDeltas deltas;
+  CHECK(slice_after(deltas, row_at(10, 5)).running == 0);
+  const ThreadSlice slice = slice_after(deltas, row_at(11, 5.25));
   CHECK(slice.alive == Approx(1));
   CHECK(slice.running == Approx(0.25));
 
@@ -79,29 +79,29 @@ TEST_CASE("only what a thread does during the trace counts") {
   cl_thread young = row_at(12, 0.125);
   young.born_ns = 11 * kSecond + kSecond / 2;
   young.kind = CL_EXIT;
-  const ThreadSlice whole_life = slice_after(ledger, young);
+  const ThreadSlice whole_life = slice_after(deltas, young);
   CHECK(whole_life.alive == Approx(0.5));
   CHECK(whole_life.running == Approx(0.125));
   CHECK(whole_life.state == ThreadState::exited);
 }
 
 TEST_CASE("a starved thread's queue time is counted as it passes, and once") {
-  Ledger ledger;
-  slice_after(ledger, row_at(10, 5));
-  CHECK(slice_after(ledger, row_at(11, 5)).queued == Approx(1));
+  ThreadDeltas deltas;
+  slice_after(deltas, row_at(10, 5));
+  CHECK(slice_after(deltas, row_at(11, 5)).queued == Approx(1));
   cl_thread served = row_at(12, 5.5);
   served.queued_ns = kSecond + kSecond / 2;
-  CHECK(slice_after(ledger, served).queued == Approx(0.5));
+  CHECK(slice_after(deltas, served).queued == Approx(0.5));
 }
 
 TEST_CASE("a sleep ages until the thread switches") {
-  Ledger ledger;
-  slice_after(ledger, row_at(10, 5, CL_ASLEEP));
-  CHECK(slice_after(ledger, row_at(12, 5, CL_ASLEEP)).wait->age == Approx(2));
+  ThreadDeltas deltas;
+  slice_after(deltas, row_at(10, 5, CL_ASLEEP));
+  CHECK(slice_after(deltas, row_at(12, 5, CL_ASLEEP)).wait->age == Approx(2));
   cl_thread again = row_at(13, 5, CL_ASLEEP);
   again.voluntary = 1;
   again.asleep_since_ns = again.time_ns - kSecond / 4;
-  const OpenWait wait = *slice_after(ledger, again).wait;
+  const OpenWait wait = *slice_after(deltas, again).wait;
   CHECK(wait.age == Approx(0.25));
   CHECK(wait.watched == Approx(0.25));
 }

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "src/capture/inspector.h"
+#include "src/capture/image_inspector.h"
 #include "tests/support/catch.h"
 #include "tests/support/child.h"
 #include "tests/support/files.h"
@@ -70,7 +70,8 @@ class SleepingProgram {
     if (thread.wait.call == Call::sleep) {
       REQUIRE(eventually([&] { return read_call(tid, thread.wait, registers); }));
     }
-    const Inspector::Sleeper sleeper = inspector().inspect_sleeper(registers, thread.wait.call);
+    const Inspector::Sleeper sleeper =
+        inspector().unwind_sleeper(registers, inspector().copy_stack(registers), thread.wait.call);
     thread.stack = sleeper.stack;
     thread.wait.retry = sleeper.retry;
     runtime::mark_library_frames(inspector().runtimes(), thread.stack);
@@ -104,7 +105,7 @@ class SleepingProgram {
   }
 
   Child child_;
-  std::optional<Inspector> inspector_;
+  std::optional<ImageInspector> inspector_;
 };
 
 const Frame* first_own_frame(const Stack& stack) {

@@ -1,51 +1,33 @@
-#include "src/capture/inspector.h"
+#include "src/capture/image_inspector.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "conclevel/base/clock.h"
 #include "conclevel/decode/frames.h"
 #include "src/capture/translate.h"
 
 namespace conclevel {
-namespace {
-
-// Reading the map holds up the target's own calls to mmap, and takes long with many threads.
-constexpr double kShortestMapAge = 2;
-constexpr double kMapShareOfCpu = 0.0002;
-
-}  // namespace
-
-Inspector::Inspector(Pid pid, Image::Options options)
-    : image_(pid, options),
-      decoder_(kHostArch, *this),
-      next_refresh_(monotonic_now() + kShortestMapAge) {
+ImageInspector::ImageInspector(Pid pid, Image::Options options)
+    : image_(pid, options), decoder_(kHostArch, *this) {
   image_.set_frame_finder([this](Address ip, bool after_call) {
     return find_frame_layout(kHostArch, *this, ip, after_call);
   });
 }
 
-void Inspector::keep_current() {
-  if (monotonic_now() < next_refresh_) return;
-  const double before = own_cpu_seconds();
-  image_.refresh();
-  const double cost = own_cpu_seconds() - before;
-  next_refresh_ = monotonic_now() + std::max(kShortestMapAge, cost / kMapShareOfCpu);
-}
-
-void Inspector::forget_unmapped_code() {
+void ImageInspector::forget_unmapped_code() {
   if (std::exchange(decoded_generation_, image_.generation()) != image_.generation()) {
     decoder_.forget();
     retries_.forget();
   }
 }
 
-Decoded Inspector::decode(const cl_registers& registers) {
+Decoded ImageInspector::decode(const cl_registers& registers) {
   forget_unmapped_code();
   return decoder_.decode(registers_in(registers));
 }
 
-Stack Inspector::unwind(const cl_registers& raw, std::span<const std::uint8_t> copy, Address code) {
+Stack ImageInspector::unwind(const cl_registers& raw, std::span<const std::uint8_t> copy,
+                             Address code) {
   const Registers registers = registers_in(raw);
   const size_t below = std::min<size_t>(stack_pointer(registers) % CL_STACK_CHUNK, copy.size());
   Stack stack = image_.unwind(registers, copy.subspan(below));
@@ -56,15 +38,16 @@ Stack Inspector::unwind(const cl_registers& raw, std::span<const std::uint8_t> c
   return charged;
 }
 
-Stack Inspector::unwind_sleeper(const Registers& registers) {
-  return inspect_sleeper(registers, Call::none).stack;
-}
-
-Inspector::Sleeper Inspector::inspect_sleeper(const Registers& registers, Call call) {
+std::vector<std::uint8_t> ImageInspector::copy_stack(const Registers& registers) {
   // Deeper than a hook can afford to copy: a runtime's own frames come far out.
   constexpr size_t kSleeperStackBytes = 32 << 10;
   std::vector<std::uint8_t> copy(kSleeperStackBytes);
   copy.resize(image_.read(stack_pointer(registers), copy));
+  return copy;
+}
+
+Inspector::Sleeper ImageInspector::unwind_sleeper(const Registers& registers,
+                                                  std::span<const std::uint8_t> copy, Call call) {
   if (call != Call::sleep) return {image_.unwind(registers, copy)};
   std::vector<CallSite> sites;
   Stack stack = image_.unwind(registers, copy, &sites);
@@ -72,7 +55,7 @@ Inspector::Sleeper Inspector::inspect_sleeper(const Registers& registers, Call c
   return {std::move(stack), retries_.is_retrying(sites, {stack_pointer(registers), copy})};
 }
 
-Pid Inspector::owner_of(const OpenWait& wait, const Stack& stack) {
+Pid ImageInspector::owner_of(const OpenWait& wait, const Stack& stack) {
   if (!image_.still_running()) return 0;
   for (const runtime::Runtime* runtime : runtimes()) {
     if (runtime->owner_of == nullptr) continue;
@@ -81,14 +64,14 @@ Pid Inspector::owner_of(const OpenWait& wait, const Stack& stack) {
   return 0;
 }
 
-const runtime::Runtimes& Inspector::runtimes() {
+const runtime::Runtimes& ImageInspector::runtimes() {
   if (std::exchange(runtimes_generation_, image_.generation()) != image_.generation()) {
     runtimes_ = runtime::detect_runtimes(target_);
   }
   return runtimes_;
 }
 
-std::vector<runtime::Reader*> Inspector::readers() {
+std::vector<runtime::Reader*> ImageInspector::readers() {
   std::vector<runtime::Reader*> readers;
   for (const runtime::Runtime* runtime : runtimes()) {
     if (runtime->open_reader == nullptr) continue;
@@ -100,7 +83,7 @@ std::vector<runtime::Reader*> Inspector::readers() {
   return readers;
 }
 
-Address Inspector::shared_identity(Address address) {
+Address ImageInspector::shared_identity(Address address) {
   const auto location = image_.shared_location(address);
   if (!location) return address;
   // The place within the page is kept, and with it the cache line and the word.
@@ -110,15 +93,15 @@ Address Inspector::shared_identity(Address address) {
   return kSharedObject | ((file & ~(kPage - 1)) + location->offset);
 }
 
-size_t Inspector::read(Address address, std::span<std::uint8_t> into) {
+size_t ImageInspector::read(Address address, std::span<std::uint8_t> into) {
   return image_.read(address, into);
 }
 
-std::optional<Address> Inspector::function_start(Address address) {
+std::optional<Address> ImageInspector::function_start(Address address) {
   return image_.function_start(address);
 }
 
-bool Inspector::may_change(Address address) {
+bool ImageInspector::may_change(Address address) {
   return !image_.in_file(address);
 }
 

@@ -1,11 +1,10 @@
-#include "src/capture/ledger.h"
+#include "src/capture/thread_deltas.h"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "src/capture/translate.h"
-#include "src/capture/windows.h"
 
 namespace conclevel {
 namespace {
@@ -13,6 +12,8 @@ namespace {
 // A listing can skip a thread while others come and go. One missing for longer has exited, and the
 // record of that was lost.
 constexpr int kListingsToMiss = 2;
+// Run time is brought up to date only at a tick, so a short stretch without any proves nothing.
+constexpr std::uint64_t kLongestTickNs = 10'000'000;
 
 Count growth(Count before, Count after) {
   return after > before ? after - before : 0;
@@ -32,25 +33,40 @@ cl_thread baseline_for(const cl_thread& row, const SliceTimes& times) {
   return birth;
 }
 
+// A CPU with one thread may do without ticks (nohz_full), and then adds to that thread's run time
+// once a second. A thread that has kept its CPU is credited as it goes.
+double running_time(ThreadDeltas::Entry& entry, const cl_thread& row) {
+  const cl_thread& last = entry.last;
+  const Count alive = growth(last.time_ns, row.time_ns);
+  const Count grown = growth(last.running_ns, row.running_ns);
+  const bool kept_cpu = row.on_cpu != 0 && last.on_cpu != 0 && row.voluntary == last.voluntary &&
+                        row.involuntary == last.involuntary;
+  if (kept_cpu && (entry.running_advance_ns > 0 || (grown == 0 && alive > kLongestTickNs))) {
+    entry.running_advance_ns = growth(grown, entry.running_advance_ns + alive);
+    return seconds_of(alive);
+  }
+  const Count unpaid = growth(std::exchange(entry.running_advance_ns, 0), grown);
+  return seconds_of(std::min(unpaid, alive + kLongestTickNs));
+}
+
 // The kernel adds to a thread's queue time when it gets a CPU, which a starved one never does.
 // Its wait is credited as it goes, and taken off when the kernel catches up.
-double queue_time(Ledger::Entry& entry, const cl_thread& row) {
+double queue_time(ThreadDeltas::Entry& entry, const cl_thread& row) {
   const cl_thread& last = entry.last;
-  const bool starved = row.state == CL_RUNNABLE && last.state == CL_RUNNABLE &&
+  const bool starved = row.state == CL_RUNNABLE && last.state == CL_RUNNABLE && row.on_cpu == 0 &&
                        row.running_ns == last.running_ns && row.queued_ns == last.queued_ns &&
                        row.voluntary == last.voluntary;
-  // Run time is brought up to date only at a tick, so a short stretch without any proves nothing.
-  constexpr std::uint64_t kLongestTickNs = 10'000'000;
   const Count alive = growth(last.time_ns, row.time_ns);
   if (starved && alive > kLongestTickNs) {
     entry.queue_advance_ns += alive;
-    return seconds_between(0, alive);
+    return seconds_of(alive);
   }
   const Count grown = growth(last.queued_ns, row.queued_ns);
   return grown == 0 ? 0 : seconds_between(std::exchange(entry.queue_advance_ns, 0), grown);
 }
 
-OpenWait open_wait(const Ledger::Entry& entry, const cl_thread& row, const SliceTimes& times) {
+OpenWait open_wait(const ThreadDeltas::Entry& entry, const cl_thread& row,
+                   const SliceTimes& times) {
   OpenWait wait = wait_in(row.syscall);
   if (times.switches_opened_ns != 0) {
     const auto from = std::max<std::uint64_t>(times.switches_opened_ns, row.asleep_since_ns);
@@ -66,7 +82,7 @@ std::string name_in(const cl_thread& row) {
   return {row.name, strnlen(row.name, sizeof row.name)};
 }
 
-void Ledger::enter(const cl_thread& row, const SliceTimes& times) {
+void ThreadDeltas::enter(const cl_thread& row, const SliceTimes& times) {
   const auto tid = static_cast<Pid>(row.tid);
   const auto known = living_.find(tid);
   const bool same = known != living_.end() && known->second.last.born_ns == row.born_ns;
@@ -79,7 +95,7 @@ void Ledger::enter(const cl_thread& row, const SliceTimes& times) {
   thread.state = state_in(row);
   const double alive = seconds_between(last.time_ns, row.time_ns);
   thread.alive += alive;
-  thread.running += seconds_between(last.running_ns, row.running_ns);
+  thread.running += running_time(entry, row);
   // A wait in the queue that began before the trace is reported whole when it ends.
   thread.queued +=
       std::min(queue_time(entry, row), seconds_between(times.trace_start_ns, row.time_ns));
@@ -102,19 +118,40 @@ void Ledger::enter(const cl_thread& row, const SliceTimes& times) {
   living_[tid] = entry;
 }
 
-void Ledger::add_brief(const cl_task_totals& totals) {
+void ThreadDeltas::add_brief(const cl_task_totals& totals) {
   if (totals.brief == 0) return;
   ThreadSlice& brief = slice_[kBriefThreads];
-  brief.name = "short-lived threads";
+  if (brief.name.empty()) brief.name = "short-lived threads";
+  if (totals.brief_processes > 0) brief.name = "short-lived processes";
   brief.state = ThreadState::exited;
-  brief.alive += seconds_between(0, totals.alive_ns);
-  brief.running += seconds_between(0, totals.running_ns);
-  brief.queued += seconds_between(0, totals.queued_ns);
+  brief.alive += seconds_of(totals.alive_ns);
+  brief.running += seconds_of(totals.running_ns);
+  brief.queued += seconds_of(totals.queued_ns);
   brief.voluntary += totals.voluntary;
   brief.involuntary += totals.involuntary;
 }
 
-std::vector<ThreadSlice> Ledger::take() {
+void ThreadDeltas::add_sleeps(Pid tid, const cl_sleep_totals& totals) {
+  Slept& slept = slept_[tid];
+  slept.ns += totals.ns;
+  slept.queued_ns += totals.queued_ns;
+}
+
+// Since Linux 6.12, queue time can include part of a sleep. The hooks give a bound on how much, and
+// what is counted twice makes a thread's times add up to more than it lived.
+void ThreadDeltas::take_sleep_out_of_queue_time() {
+  for (const auto& [tid, slept] : std::exchange(slept_, {})) {
+    const auto known = slice_.find(tid);
+    if (known == slice_.end()) continue;
+    ThreadSlice& thread = known->second;
+    const double asleep = seconds_of(slept.ns) + (thread.wait ? thread.wait->watched : 0);
+    const double excess = thread.running + thread.queued + asleep - thread.alive;
+    thread.queued -= std::clamp(std::min(excess, seconds_of(slept.queued_ns)), 0.0, thread.queued);
+  }
+}
+
+std::vector<ThreadSlice> ThreadDeltas::take() {
+  take_sleep_out_of_queue_time();
   for (auto& [tid, entry] : living_) {
     entry.missed = std::exchange(entry.seen, false) ? 0 : entry.missed + 1;
   }
@@ -126,12 +163,12 @@ std::vector<ThreadSlice> Ledger::take() {
   return threads;
 }
 
-const cl_thread* Ledger::row_of(Pid tid) const {
+const cl_thread* ThreadDeltas::row_of(Pid tid) const {
   const auto known = living_.find(tid);
   return known == living_.end() ? nullptr : &known->second.last;
 }
 
-Pid Ledger::from_inner(Pid inner_tid) const {
+Pid ThreadDeltas::from_inner(Pid inner_tid) const {
   const auto is_it = [&](const auto& known) {
     return static_cast<Pid>(known.second.last.inner_tid) == inner_tid;
   };

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "conclevel/model/snapshot.h"
+#include "conclevel/probe/probe.h"
+
+// What one slice says about how to observe the next.
+namespace conclevel {
+
+// Whether futex, yield or semaphore calls take enough of some process's time to be worth the hook
+// that counts them, which slows every system call on the machine.
+bool calls_matter(const Snapshot& snapshot);
+
+// The stacks for the slice after `slices` others, the last of which had this many samples.
+cl_allowance stack_allowance(unsigned slices, Count samples);
+// Whether sites and objects count as new again, so that each stretch of a trace has its own stacks.
+bool wants_fresh_stacks(unsigned slices);
+
+// Whether the CPUs that took a sample since `since_ns` took them at the same moments.
+bool samples_in_phase(std::span<const CpuActivity> cpus, double period, std::uint64_t since_ns);
+
+}  // namespace conclevel

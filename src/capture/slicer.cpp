@@ -1,0 +1,140 @@
+#include "src/capture/slicer.h"
+
+#include <limits>
+#include <utility>
+
+#include "conclevel/base/error.h"
+#include "src/capture/observing_needs.h"
+
+namespace conclevel {
+namespace {
+
+// What two busy CPUs give in a slice, for want of a first one to go by.
+constexpr Count kLikelySamples = 250;
+
+double budget_of(const CaptureOptions& options) {
+  return options.exact ? std::numeric_limits<double>::infinity() : options.overhead;
+}
+
+size_t threads_in(const Snapshot& snapshot) {
+  size_t threads = 0;
+  for (const ProcessSlice& process : snapshot.processes) threads += process.threads.size();
+  return threads;
+}
+
+}  // namespace
+
+Slicer::Slicer(Probe& probe, Host& host, const CaptureOptions& options)
+    : probe_(probe),
+      host_(host),
+      open_ended_(options.pids.empty() || !options.cgroup.empty()),
+      processes_(probe, host, options, budget_of(options)),
+      windows_(probe, budget_of(options)),
+      looks_(budget_of(options)) {
+  processes_.mark_targets();
+  times_.start_ns = times_.trace_start_ns = probe_.now_ns();
+  windows_.start(times_.start_ns);
+  probe_.allow_stacks(stack_allowance(0, kLikelySamples), true);
+  start_samples();
+  processes_.list(times_);
+  Snapshot baseline;
+  processes_.take(baseline);
+  if (finished()) {
+    throw Error("the process exited before tracing began; start it with `conclevel run` instead");
+  }
+  windows_.learn(0, threads_in(baseline), true);
+  machine_ = host_.machine_time();
+  own_cpu_ = host_.own_cpu_seconds();
+}
+
+void Slicer::start_samples() {
+  try {
+    probe_.start_samples(windows_.sample_period());
+    sample_period_ = windows_.sample_period();
+  } catch (const Error& error) {
+    notes_.push_back(std::string("Levels 0 to 2 cannot be seen: ") + error.what() + ".");
+  }
+}
+
+double Slicer::look_if_due() {
+  if (!processes_.wants_looks()) return std::numeric_limits<double>::infinity();
+  if (looks_.due() <= now()) {
+    const double before = host_.own_cpu_seconds();
+    processes_.look();
+    looks_.looked(now(), host_.own_cpu_seconds() - before);
+  }
+  return looks_.due();
+}
+
+void Slicer::wait_for_slice_end(const Capture::Interrupt& interrupt) {
+  while (!(interrupt.requested && interrupt.requested())) {
+    const double pause = windows_.tend();
+    if (pause <= 0) return;
+    if (windows_.need_attention()) {
+      probe_.wait(pause, false, interrupt.wake_fd);
+      continue;
+    }
+    const double slice_due = now() + pause;
+    processes_.drain(times_);
+    if (!open_ended_ && processes_.all_gone()) return;
+    const double due = std::min(slice_due, look_if_due());
+    probe_.wait(std::max(0.0, due - now()), true, interrupt.wake_fd);
+  }
+}
+
+void Slicer::take_machine_time(Snapshot& snapshot) {
+  const MachineTime before = std::exchange(machine_, host_.machine_time());
+  if (before.busy == 0) return;
+  snapshot.machine_busy = std::max(0.0, machine_.busy - before.busy);
+  snapshot.machine_stolen = std::max(0.0, machine_.stolen - before.stolen);
+}
+
+// perf stops a timer that fires too often between two scheduler ticks, as on a CPU that has none,
+// and starts it again at any moment. One late interrupt looks the same, so it takes two slices.
+void Slicer::keep_samples_in_phase() {
+  if (sample_period_ == 0) return;
+  const bool apart = !samples_in_phase(probe_.activity(), sample_period_, times_.start_ns);
+  const bool still_apart = apart && out_of_phase_;
+  out_of_phase_ = apart && !still_apart;
+  if (still_apart) probe_.restart_samples();
+}
+
+void Slicer::prepare_next_slice(Snapshot& snapshot) {
+  keep_samples_in_phase();
+  times_.start_ns = times_.end_ns;
+  ++slices_;
+  probe_.allow_stacks(stack_allowance(slices_, processes_.samples_in_focus()),
+                      wants_fresh_stacks(slices_));
+  processes_.follow_cgroup();
+  const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
+  snapshot.own_cpu = own_cpu_ - before;
+  windows_.learn(snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot),
+                 calls_matter(snapshot));
+}
+
+Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
+  Snapshot snapshot{.start = elapsed(), .sample_period = sample_period_};
+  // A little over, so that rounding never leaves the caller a sliver of a slice to ask for.
+  windows_.begin(times_.start_ns, until - snapshot.start + 1e-6);
+  wait_for_slice_end(interrupt);
+
+  times_.end_ns = probe_.now_ns();
+  snapshot.seconds = seconds_between(times_.start_ns, times_.end_ns);
+  times_.switches_opened_ns = windows_.end(times_.end_ns, snapshot);
+  processes_.list(times_);
+  windows_.settle();
+  processes_.drain(times_);
+  processes_.harvest();
+  processes_.take(snapshot);
+  take_machine_time(snapshot);
+  prepare_next_slice(snapshot);
+  return snapshot;
+}
+
+void Slicer::focus(Pid pid) {
+  processes_.focus(pid);
+  slices_ = 0;
+  probe_.allow_stacks(stack_allowance(0, kLikelySamples), true);
+}
+
+}  // namespace conclevel
