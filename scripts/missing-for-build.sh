@@ -26,6 +26,7 @@ libiberty/demangle.h libiberty-dev
 fmt/core.h libfmt-dev
 CLI/CLI.hpp libcli11-dev
 nlohmann/json.hpp nlohmann-json3-dev
+protozero/pbf_builder.hpp libprotozero-dev
 curses.h libncurses-dev
 zlib.h zlib1g-dev
 zstd.h libzstd-dev

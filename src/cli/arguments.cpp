@@ -192,6 +192,8 @@ Command parse_report(Grammar& grammar, const Words& words) {
 Command parse_diff(Grammar& grammar, const Words& words) {
   DiffCommand command;
   add_output_options(grammar, command.report, FormatsOf::diff);
+  grammar.option("--throughput", {"BEFORE,AFTER"}, "what you measured, to check the predicted gain",
+                 [&](const auto& word) { command.throughputs = parse_throughputs(word); });
   grammar.operands(a_file());
   const Words operands = grammar.parse(words, 2, 2, "two recordings");
   command.before = parse_path(operands[0]);

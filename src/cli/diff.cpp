@@ -12,7 +12,7 @@ int execute(const DiffCommand& command) {
   ReportOutput output(command.report, STDOUT_FILENO);
   const Report before = report_on_recording(command.before, std::nullopt);
   const Report after = report_on_recording(command.after, std::nullopt);
-  return output.write_diff(before, after);
+  return output.write_diff({before, after, command.throughputs});
 }
 
 }  // namespace conclevel

@@ -2,7 +2,9 @@
 #include "src/cli/formats.h"
 
 #include "conclevel/export/folded.h"
+#include "conclevel/export/html.h"
 #include "conclevel/export/json.h"
+#include "conclevel/export/pprof.h"
 #include "conclevel/export/prometheus.h"
 #include "conclevel/view/diff.h"
 #include "conclevel/view/text.h"
@@ -11,13 +13,17 @@ namespace conclevel {
 
 std::span<const Format> formats() {
   using R = const Report&;
+  using C = const Comparison&;
   using S = const Style&;
   static const Format table[] = {
-      {"text", [](R report, S style) { return to_text(report, style); },
-       [](R before, R after, S style) { return diff_text(before, after, style); }},
+      {"text", to_text, diff_text},
       {"json", [](R report, S) { return to_json(report); },
-       [](R before, R after, S) { return diff_json(before, after); }},
+       [](C comparison, S) { return diff_json(comparison); }},
+      {"html", [](R report, S) { return to_html(report); },
+       [](C comparison, S) { return diff_html(comparison); }},
       {"folded", [](R report, S) { return to_folded(report); }},
+      {"pprof", [](R report, S) { return to_pprof(report); }, nullptr, true},
+      {"pprof-holders", [](R report, S) { return to_holders_pprof(report); }, nullptr, true},
       {"prometheus", [](R report, S) { return to_prometheus(report); }},
   };
   return table;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "conclevel/model/report.h"
+#include "conclevel/view/comparison.h"
 #include "conclevel/view/style.h"
 
 namespace conclevel {
@@ -13,7 +14,7 @@ struct Format {
   const char* name;
   std::string (*report)(const Report&, const Style&);
   // Null if it cannot show a comparison.
-  std::string (*diff)(const Report& before, const Report& after, const Style&) = nullptr;
+  std::string (*diff)(const Comparison&, const Style&) = nullptr;
   bool binary = false;  // never written to a terminal
 };
 

@@ -19,13 +19,20 @@ namespace {
 // A command's own usage line replaces the one that CLI11 derives.
 class HelpLayout : public CLI::Formatter {
  public:
-  explicit HelpLayout(std::string usage) : usage_(std::move(usage)) { column_width(26); }
+  explicit HelpLayout(std::string usage) : usage_(std::move(usage)) { column_width(kMargin); }
   std::string make_usage(const CLI::App*, std::string) const override { return "\n" + usage_; }
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_expected_min() > 0 ? " " + option->get_type_name() : "";
   }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    constexpr size_t kRoom = 80 - kMargin;
+    std::string text = option->get_description();
+    if (text.size() > kRoom) text.at(text.rfind(' ', kRoom)) = '\n';
+    return text;
+  }
 
  private:
+  static constexpr size_t kMargin = 26;
   std::string usage_;
 };
 

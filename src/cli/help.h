@@ -90,7 +90,8 @@ Examples:
 
 constexpr CommandHelp kDiffHelp{"diff", "Show what changed between two recordings.",
                                 "Usage: conclevel diff BEFORE AFTER [OPTIONS]\n", R"(Examples:
-  conclevel diff before.rec after.rec)"};
+  conclevel diff before.rec after.rec
+  conclevel diff before.rec after.rec --throughput 1200,4100)"};
 
 constexpr CommandHelp kCalibrateHelp{
     "calibrate", "Trace the reference workloads, and save this machine's costs.",

@@ -56,6 +56,7 @@ struct ReportCommand {
 struct DiffCommand {
   std::string before;
   std::string after;
+  std::optional<Throughputs> throughputs;
   ReportOptions report;
 };
 

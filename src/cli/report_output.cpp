@@ -60,10 +60,8 @@ int ReportOutput::write(const Report& report) {
   return kExitDone;
 }
 
-int ReportOutput::write_diff(const Report& before, const Report& after) {
-  const auto render = [&](const Style& style) {
-    return options_.format->diff(before, after, style);
-  };
+int ReportOutput::write_diff(const Comparison& comparison) {
+  const auto render = [&](const Style& style) { return options_.format->diff(comparison, style); };
   return write_rendered(render) ? kExitDone : kExitFailed;
 }
 

@@ -17,7 +17,7 @@ class ReportOutput {
 
   // Each returns the exit status, having said why if it is not 0.
   int write(const Report& report);
-  int write_diff(const Report& before, const Report& after);
+  int write_diff(const Comparison& comparison);
 
  private:
   bool write_rendered(const std::function<std::string(const Style&)>& render);

@@ -88,6 +88,15 @@ double parse_overhead(const std::string& word) {
       fmt::format("'{}' is not an overhead budget; give a percentage from 0.1 to 100", word));
 }
 
+Throughputs parse_throughputs(const std::string& word) {
+  const size_t comma = word.find(',');
+  const auto before = quantity(word.substr(0, comma), {{"", 1}});
+  const auto after = quantity(comma == std::string::npos ? "" : word.substr(comma + 1), {{"", 1}});
+  if (within(before, 1e-9, 1e15) && within(after, 1e-9, 1e15)) return {*before, *after};
+  throw UsageError(fmt::format(
+      "'{}' is not two throughputs; give positive numbers in one unit, such as 1200,4100", word));
+}
+
 std::string one_of(const std::vector<std::string>& names) {
   std::string text;
   for (size_t i = 0; i < names.size(); ++i) {

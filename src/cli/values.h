@@ -13,7 +13,8 @@ double parse_duration(const std::string& word, double shortest);  // 2, 0.5, 500
 int parse_level(const std::string& word);
 int parse_port(const std::string& word);
 int parse_count(const std::string& word);
-double parse_overhead(const std::string& word);  // a percentage, to a share
+double parse_overhead(const std::string& word);          // a percentage, to a share
+Throughputs parse_throughputs(const std::string& word);  // 1200,4100
 // The formats of a report, or else of a comparison.
 enum class FormatsOf { report, diff };
 std::vector<std::string> format_names(FormatsOf kind);

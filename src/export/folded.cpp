@@ -6,6 +6,7 @@
 #include <map>
 
 #include "conclevel/view/escape.h"
+#include "src/export/stack_costs.h"
 
 namespace conclevel {
 namespace {
@@ -17,31 +18,32 @@ std::string folded_name(std::string_view name) {
   return safe;
 }
 
-// A finding without stacks still has its time, under its site if it has one.
-std::vector<WeightedStack> stacks_of(const Finding& finding) {
-  if (!finding.stacks.empty()) return finding.stacks;
-  return {{finding.sites.empty() ? Stack{} : Stack{finding.sites.front()}, 1}};
+std::string folded_frames(const Stack& frames) {
+  std::string path;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    path += ';' + folded_name(describe(*frame));
+  }
+  return path;
 }
 
 }  // namespace
 
 std::string to_folded(const Report& report) {
+  const std::string root = folded_name(report.comm.empty() ? "process" : report.comm);
   std::map<std::string, double> microseconds;
-  for (const Finding& finding : report.findings) {
-    const std::string leaf = folded_name(
-        fmt::format("[L{} {} {}]", finding.level, name_of(finding.pattern), finding.object.name));
-    const std::vector<WeightedStack> stacks = stacks_of(finding);
-    // Only the commonest stacks are listed; they share all of the finding's time.
-    double listed = 0;
-    for (const WeightedStack& stack : stacks) listed += stack.share;
-    for (const WeightedStack& stack : stacks) {
-      std::string path = folded_name(report.comm.empty() ? "process" : report.comm);
-      for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
-        path += ';' + folded_name(describe(*frame));
-      }
-      path += ';' + leaf;
-      if (listed > 0) microseconds[path] += 1e6 * finding.seconds * stack.share / listed;
-    }
+  for (const StackCost& cost : lost_by_waiter(report)) {
+    const Finding& finding = *cost.finding;
+    microseconds[fmt::format("{}{};[L{} {} {}]", root, folded_frames(cost.frames), finding.level,
+                             name_of(finding.pattern), folded_name(finding.object.name))] +=
+        1e6 * cost.seconds;
+  }
+  // A branch for each role keeps them apart from the lost time.
+  for (const StackCost& cost : waits_by_stack(report)) {
+    if (cost.finding != nullptr) continue;
+    const Waiting& group = *cost.waiting;
+    microseconds[fmt::format(
+        "{};[wait {}]{}{}", root, name_of(group.role), folded_frames(cost.frames),
+        group.object ? ";[on " + folded_name(group.object->name) + "]" : "")] += 1e6 * cost.seconds;
   }
   std::string out;
   for (const auto& [path, weight] : microseconds) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conclevel/view/bottleneck.h"
 #include "conclevel/view/sections.h"
 #include "conclevel/view/words.h"
 
@@ -32,8 +33,14 @@ view::Lines steady_verdict(const Report& report, const Style& style) {
   view::Lines lines{
       view::verdict_title(report, style).add(view::shorten_names(report.summary), view::kBold),
       view::impact_line(report, style), view::Line(style)};
-  if (report.longest_stall)
+  if (report.bottleneck) {
+    const auto gain = view::gain_of(report);
+    lines.back().add("Limited by " + view::bottleneck_name(report));
+    lines.back().add(gain ? ", gain " + view::times_words(gain->expected) + ". " : ". ");
+  }
+  if (report.longest_stall) {
     lines.back().add("Longest stall: " + view::stall_words(*report.longest_stall));
+  }
   for (view::Line& line : lines) line.clip(style.width);
   return lines;
 }

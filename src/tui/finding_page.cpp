@@ -29,6 +29,8 @@ Body finding_body(const Session& session, const Finding& finding) {
               stacks_section(finding.stacks, style), style);
   add_section(stacks, "Holders' and wakers' stacks", stacks_section(finding.holder_stacks, style),
               style);
+  add_section(stacks, "What the holder runs meanwhile", stacks_section(finding.work_stacks, style),
+              style);
   if (stacks.empty()) {
     stacks = wrap(style, Line(style),
                   session.replaying()

@@ -42,7 +42,7 @@ Line title_bar(const Session& session) {
     line.add(arrow, kDim).add("help", kBold);
   } else if (session.process) {
     line.add(arrow, kDim).add(session.process->report.comm, kBold);
-    line.add(fmt::format(" (pid {})", session.process->report.pid));
+    line.add(" (" + identity_words(session.process->report) + ")");
     if (session.finding) line.add(arrow, kDim).add(session.finding->object.name, kBold);
   } else {
     line.add("  " + join({session.overview ? session.overview->host : "", session.source}, ", "));

@@ -12,6 +12,8 @@ namespace {
 
 using namespace view;
 
+constexpr size_t kWaitsListed = 10;
+
 Body tabbed_body(const Session& session, const Report& report) {
   const Style& style = session.style;
   Body body;
@@ -70,11 +72,17 @@ Body summary_body(const Session& session, const ProcessView& process) {
 
   const Style style = pane_style(session.style);
   Lines time;
+  add_section(
+      time, "Bottleneck",
+      indented(bottleneck_lines(report, {style.width - 2, style.colour, style.unicode}), 2, style),
+      style);
+  add_section(time, kWaitingHeading, waiting_section(report, kWaitsListed, style), style);
   add_section(time, "Where thread time went", time_chart(report, style), style);
   add_section(time, "Hardware counters", counters_section(report, style), style);
   Lines evidence = bullets(report.evidence, style);
   append(evidence, events_section(report, style));
   Lines words;
+  add_section(words, "Who waits for whom", graph_section(report.graph, style), style);
   add_section(words, "Evidence", evidence, style);
   add_section(words, "Notes", limits_section(report, style), style);
   body.text.emplace_back(style);

@@ -22,7 +22,7 @@ Line preview_rule(const Report& report, const Style& style) {
   const char* dash = style.unicode ? "─" : "-";
   Line line(style);
   line.repeat(dash, 2, kDim).add(" " + report.comm, kBold);
-  line.add(fmt::format(" (pid {}), CPU {} ", report.pid,
+  line.add(fmt::format(" ({}), CPU {} ", identity_words(report),
                        human_share(per_second(report.cpu, report.seconds))));
   return line.repeat(dash, style.width - line.width(), kDim);
 }
@@ -36,6 +36,7 @@ Lines preview(const Report& report, const Style& screen) {
     culprit = finding_heading(*finding, Line(style), style);
     append(culprit, finding_facts(*finding, 2, style));
   } else {
+    add_section(culprit, kWaitingHeading, waiting_section(report, 2, style), style);
     add_section(culprit, "Evidence", bullets(report.evidence, style), style);
   }
   Lines lines{preview_rule(report, screen)};

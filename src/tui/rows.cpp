@@ -20,7 +20,9 @@ std::string searchable(const Finding& finding) {
 
 std::string searchable(const ProcessView& process) {
   const Report& report = process.report;
-  std::string words = fmt::format("{}\n{}\n{}", report.pid, report.comm, name_of(report.state));
+  std::string words =
+      fmt::format("{}\n{}\n{}\n{}\n{}", report.pid, report.comm, name_of(report.state),
+                  report.service.unit, report.service.container);
   if (const Finding* finding = culprit_of(report)) {
     words += fmt::format("\n{} {}", name_of(finding->pattern), finding->object.name);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conclevel/base/units.h"
 #include "conclevel/view/words.h"
 
 namespace conclevel::view {
@@ -96,6 +97,23 @@ std::string site_words(const Frame& site, const std::vector<WeightedStack>& stac
     caller = std::find_if(outer, stack->end(), is_telling);
   }
   return caller == stack->end() ? brief(site) : brief(site) + ", under " + brief(*caller);
+}
+
+Stack without_plumbing(const Stack& stack) {
+  const auto is_own = [](const Frame& frame) { return !frame.library; };
+  auto next = std::ranges::find_if(stack, is_own);
+  Stack kept(stack.begin(), next);
+  while (next != stack.end()) {
+    const auto run_end = std::find_if(next, stack.end(), is_own);
+    if (run_end - next > 2) {
+      kept.push_back(
+          {.function = "(" + counted(run_end - next, "library frame") + ")", .library = true});
+      next = run_end;
+    } else {
+      kept.push_back(*next++);
+    }
+  }
+  return kept;
 }
 
 }  // namespace conclevel::view

@@ -41,11 +41,6 @@ Line waiting_bar(double share, int width, const Style& style) {
   return line.add(beyond ? ">" : "", kDim).pad_to(width);
 }
 
-std::string bucket_label(size_t bucket) {
-  if (bucket + 1 == kWaitBuckets) return ">= " + human_duration(wait_bucket_end(bucket - 1));
-  return "< " + human_duration(wait_bucket_end(bucket));
-}
-
 }  // namespace
 
 Line bar(double share, int width, Hue hue, const Style& style) {
@@ -115,19 +110,27 @@ Lines time_chart(const Report& report, const Style& style) {
   return lines;
 }
 
+std::string bucket_label(size_t bucket) {
+  if (bucket + 1 == kWaitBuckets) return ">= " + human_duration(wait_bucket_end(bucket - 1));
+  return "< " + human_duration(wait_bucket_end(bucket));
+}
+
+std::vector<size_t> used_buckets(const WaitStats& waits) {
+  std::vector<size_t> buckets;
+  for (size_t bucket = 0; bucket < kWaitBuckets; ++bucket) {
+    if (!buckets.empty() || waits.histogram.at(bucket) > 0) buckets.push_back(bucket);
+  }
+  while (!buckets.empty() && !(waits.histogram.at(buckets.back()) > 0)) buckets.pop_back();
+  return buckets;
+}
+
 Lines wait_histogram(const WaitStats& waits, const Style& style) {
   const auto& counts = waits.histogram;
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-  if (!(total > 0)) return {};
   const double tallest = *std::max_element(counts.begin(), counts.end());
-  size_t first = 0;
-  size_t last = kWaitBuckets - 1;
-  while (counts.at(first) <= 0) ++first;
-  while (counts.at(last) <= 0) --last;
-
   Lines lines;
   const int width = std::clamp(style.width - 28, 4, 60);
-  for (size_t bucket = first; bucket <= last; ++bucket) {
+  for (const size_t bucket : used_buckets(waits)) {
     const double count = counts.at(bucket);
     Line line(style, fmt::format("{:>11}  ", bucket_label(bucket)));
     line.add(bar(count / tallest, width, Hue::accent, style));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "conclevel/base/units.h"
+#include "conclevel/view/bottleneck.h"
 #include "conclevel/view/charts.h"
 #include "conclevel/view/table.h"
 #include "conclevel/view/words.h"
@@ -73,8 +74,23 @@ Line culprit_cell(const ProcessView& process, const Style& style) {
         style.width >= 32 || line.width() + pattern.width() + object.width() <= style.width;
     if (room) line.add(pattern);
     line.add(object);
+  } else if (const auto& limit = process.report.bottleneck; limit && limit->speedup) {
+    line.add(bottleneck_name(process.report));
   }
   return line;
+}
+
+Line gain_cell(std::optional<Speedup> gain, const Style& style) {
+  constexpr double kWorthHaving = 1.1;
+  if (!gain) return {style, "-", kDim};
+  return {style, gain->expected < 999.5 ? times_words(gain->expected) : ">1k",
+          gain->expected < kWorthHaving ? kDim : kBold};
+}
+
+// Without ".service", which nearly all units have.
+std::string service_name(const Service& service) {
+  if (!service.container.empty()) return short_id(service.container);
+  return service.unit.substr(0, service.unit.rfind(".service"));
 }
 
 std::string first_site(const Finding& finding) {
@@ -109,16 +125,29 @@ constexpr Column<ProcessView> kProcessColumns[]{
        return figure_cell(lost < 9.995 ? fmt::format("{:.2f}", lost) : human_count(lost), s);
      },
      [](P p) { return largest_first(lost_threads(p)); }},
-    {{"CPU%", Heading::number, 5, 5, 90, "CPU time; 100 is one CPU"},
+    {{"GAIN", Heading::number, 4, 4, 0,
+      "the predicted throughput without the bottleneck, over now"},
+     [](P p, S s) { return gain_cell(gain_of(p.report), s); },
+     [](P p) { return largest_first(gain_of(p.report).value_or(Speedup{0}).expected); }},
+    {{"CPU%", Heading::number, 5, 5, 95, "CPU time; 100 is one CPU"},
      [](P p, S s) { return figure_cell(fmt::format("{:.0f}", cpu_percent(p)), s); },
      [](P p) { return largest_first(cpu_percent(p)); }},
     {{"CSW/S", Heading::number, 5, 5, 100, "context switches a second"},
      [](P p, S s) { return figure_cell(human_count(switch_rate(p)), s); },
      [](P p) { return largest_first(switch_rate(p)); }},
+    {{"SERVICE", Heading::text, 16, 20, 115, "its container, or else its systemd unit"},
+     [](P p, S s) {
+       const std::string name = service_name(p.report.service);
+       return name.empty() ? Line(s, "-", kDim) : Line(s, name);
+     },
+     [](P p) {
+       const std::string name = service_name(p.report.service);
+       return SortKey{name.empty() ? 1 : 0, name};
+     }},
     {{"TIME", Heading::picture, 8, 16, 70, "where active time goes"},
      [](P p, S s) { return p.report.impact ? stacked_bar(p.report.time, s.width, s) : Line(s); },
      [](P p) { return largest_first(per_second(p.report.active, p.report.seconds)); }},
-    {{"TREND", Heading::picture, 6, 12, 78, "the level at each recent refresh, the newest last"},
+    {{"TREND", Heading::picture, 6, 12, 85, "the level at each recent refresh, the newest last"},
      [](P p, S s) {
        const bool any = std::any_of(p.history.begin(), p.history.end(),
                                     [](std::optional<int> level) { return level.has_value(); });
@@ -129,7 +158,8 @@ constexpr Column<ProcessView> kProcessColumns[]{
            p.history.begin(), p.history.end(), 0,
            [](int sum, std::optional<int> level) { return sum + level.value_or(0); }));
      }},
-    {{"CULPRIT", Heading::text, 0, 0, 0, "the pattern and the object behind the level"},
+    {{"CULPRIT", Heading::text, 0, 0, 0,
+      "the pattern and the object behind the level, or the bottleneck"},
      culprit_cell,
      [](P p) {
        const Finding* finding = culprit_of(p.report);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "conclevel/base/units.h"
-#include "conclevel/view/matching.h"
 #include "conclevel/view/sections.h"
 #include "conclevel/view/text.h"
 #include "conclevel/view/words.h"
@@ -11,6 +10,17 @@
 namespace conclevel {
 namespace view {
 namespace {
+
+Lines bottleneck_change(const Comparison& comparison, const Style& style) {
+  Lines lines;
+  if (const std::string move = move_words(comparison); !move.empty()) {
+    lines = wrap(style, Line(style), move, kBold);
+  }
+  if (const std::string gain = gain_comparison_words(comparison); !gain.empty()) {
+    append(lines, wrap(style, Line(style), gain));
+  }
+  return lines;
+}
 
 Lines change_lines(const Report& before, const Report& after, const Style& style) {
   const auto title = [&](const Report& report) {
@@ -65,10 +75,12 @@ Lines paired_entries(const std::vector<Matching::Pair>& pairs, const char* mark,
 }  // namespace
 }  // namespace view
 
-std::string diff_text(const Report& before, const Report& after, const Style& style) {
+std::string diff_text(const Comparison& comparison, const Style& style) {
   using namespace view;
+  const auto& [before, after, throughputs] = comparison;
   const Matching matching = match_findings(before, after);
-  Lines lines = change_lines(before, after, style);
+  Lines lines = bottleneck_change(comparison, style);
+  append(lines, change_lines(before, after, style));
   add_section(lines, "Gone", single_entries(matching.gone, "  - ", style), style);
   add_section(lines, "New", single_entries(matching.added, "  + ", style), style);
   add_section(lines, "Changed", paired_entries(matching.changed, "  ~ ", style), style);

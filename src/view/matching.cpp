@@ -1,7 +1,9 @@
-#include "conclevel/view/matching.h"
-
+// Which findings of two Reports are the same, and whether their bottlenecks are.
 #include <algorithm>
 #include <cmath>
+
+#include "conclevel/view/bottleneck.h"
+#include "conclevel/view/comparison.h"
 
 namespace conclevel::view {
 namespace {
@@ -71,6 +73,27 @@ Matching match_findings(const Report& before, const Report& after) {
     }
   }
   return matching;
+}
+
+std::optional<bool> bottleneck_moved(const Report& before, const Report& after) {
+  if (!before.bottleneck || !after.bottleneck) return std::nullopt;
+  const Bottleneck& was = *before.bottleneck;
+  const Bottleneck& is = *after.bottleneck;
+  if (was.kind == Limit::unknown || is.kind == Limit::unknown) return std::nullopt;
+
+  // A lock is the same bottleneck whether its section costs most or its hand-over.
+  const Matching::Pair findings(limiting_finding(before), limiting_finding(after));
+  if (findings.first != nullptr && findings.second != nullptr) {
+    const Matching matching = match_findings(before, after);
+    return std::ranges::count(matching.changed, findings) +
+               std::ranges::count(matching.unchanged, findings) ==
+           0;
+  }
+  if (was.kind != is.kind) return true;
+  if (bottleneck_name(before) != bottleneck_name(after)) return true;
+  // The threads of a program often have one name, so its stages are told apart by their code.
+  return was.kind == Limit::thread && !was.sites.empty() && !is.sites.empty() &&
+         std::ranges::find_first_of(was.sites, is.sites, same_function) == was.sites.end();
 }
 
 }  // namespace conclevel::view

@@ -86,11 +86,6 @@ Line impact_line(const Report& report, const Style& style) {
   return line.add("Confidence ").add(name_of(report.confidence), kBold).add(".");
 }
 
-std::string stall_words(const Stall& stall) {
-  return fmt::format("{} on {}{}", human_duration(stall.seconds), shorten_names(stall.object.name),
-                     stall.site ? " at " + location(*stall.site) : "");
-}
-
 Lines events_section(const Report& report, const Style& style) {
   std::vector<std::string> parts;
   for (const EventKind& kind : event_kinds()) {
@@ -117,16 +112,7 @@ Lines phases_section(const Report& report, const Style& style) {
 
 Lines counters_section(const Report& report, const Style& style) {
   if (!report.counters) return {};
-  const HardwareCounters& counters = *report.counters;
-  std::string text = fmt::format("{} cycles, {} instructions ({:.2f} a cycle)",
-                                 human_count(counters.cycles), human_count(counters.instructions),
-                                 per_second(counters.instructions, counters.cycles));
-  if (counters.l1d_loads > 0) {
-    text += fmt::format(", {} L1d misses in {} loads ({:.2f}%)", human_count(counters.l1d_misses),
-                        human_count(counters.l1d_loads),
-                        100 * per_second(counters.l1d_misses, counters.l1d_loads));
-  }
-  return wrap(style, Line(style, "  "), text);
+  return wrap(style, Line(style, "  "), counters_words(*report.counters));
 }
 
 Lines limits_section(const Report& report, const Style& style) {

@@ -7,12 +7,15 @@ namespace conclevel::view {
 std::vector<Slot> place_columns(const std::vector<Heading>& headings, int width, bool scripts) {
   constexpr int kWide = 132;
   constexpr int kUnlimited = 1 << 16;
+  constexpr int kLastColumn = 24;
+  int needed = kLastColumn;
+  for (const Heading& heading : headings) needed += heading.wide_width + 2;
+  const bool wide = !scripts && width >= std::max(kWide, needed);
   std::vector<Slot> slots;
   int x = 0;
   for (size_t i = 0; i < headings.size(); ++i) {
     const Heading& heading = headings[i];
     if (scripts ? heading.kind == Heading::picture : width < heading.from) continue;
-    const bool wide = !scripts && width >= kWide;
     slots.push_back({i, heading, x, wide ? heading.wide_width : heading.width});
     x += slots.back().width + (wide ? 2 : 1);
   }

@@ -74,24 +74,6 @@ Lines threads_section(const Report& report, const Style& style) {
   return lines;
 }
 
-Lines provenance(const Report& report, const Style& style) {
-  std::string text =
-      fmt::format("Traced {} (pid {}{}) for {}", report.comm, report.pid,
-                  report.pids.size() > 1 ? fmt::format(" and {} more", report.pids.size() - 1) : "",
-                  human_duration(report.seconds));
-  if (const std::string service = service_words(report.service); !service.empty()) {
-    text += " in " + service;
-  }
-  text += fmt::format(", using {:.1f}% of all CPU time.", 100 * report.overhead.share);
-  const std::string costs =
-      report.calibrated.empty()
-          ? "Operation costs are built in; `conclevel calibrate` measures this machine's."
-          : fmt::format("Operation costs were calibrated on {}.", report.calibrated.substr(0, 10));
-  Lines lines = wrap(style, Line(style), text, kDim);
-  append(lines, wrap(style, Line(style), costs, kDim));
-  return lines;
-}
-
 Lines report_lines(const Report& report, const Style& style) {
   Lines lines = headline(verdict_title(report, style), report.summary, style);
   append(lines, bottleneck_lines(report, style));
@@ -113,7 +95,9 @@ Lines report_lines(const Report& report, const Style& style) {
   add_section(lines, "Hardware counters", counters_section(report, style), style);
   add_section(lines, "Notes", limits_section(report, style), style);
   lines.emplace_back(style);
-  append(lines, provenance(report, style));
+  for (const std::string& sentence : provenance_words(report)) {
+    append(lines, wrap(style, Line(style), sentence, kDim));
+  }
   return lines;
 }
 

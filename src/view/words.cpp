@@ -121,8 +121,40 @@ std::string short_id(const std::string& container) {
   return container.substr(0, 12);
 }
 
-std::string service_words(const Service& service) {
-  return service.container.empty() ? service.unit : "container " + short_id(service.container);
+std::string identity_words(const Report& report) {
+  const auto& [unit, container] = report.service;
+  const std::string others =
+      report.pids.size() > 1 ? fmt::format(" and {} more", report.pids.size() - 1) : "";
+  return join({fmt::format("pid {}{}", report.pid, others), unit,
+               container.empty() ? "" : "container " + short_id(container)},
+              ", ");
+}
+
+std::string stall_words(const Stall& stall) {
+  return fmt::format("{} on {}{}", human_duration(stall.seconds), shorten_names(stall.object.name),
+                     stall.site ? " at " + location(*stall.site) : "");
+}
+
+std::string counters_words(const HardwareCounters& counters) {
+  std::string text = fmt::format("{} cycles, {} instructions ({:.2f} a cycle)",
+                                 human_count(counters.cycles), human_count(counters.instructions),
+                                 per_second(counters.instructions, counters.cycles));
+  if (counters.l1d_loads > 0) {
+    text += fmt::format(", {} L1d misses in {} loads ({:.2f}%)", human_count(counters.l1d_misses),
+                        human_count(counters.l1d_loads),
+                        100 * per_second(counters.l1d_misses, counters.l1d_loads));
+  }
+  return text;
+}
+
+std::vector<std::string> provenance_words(const Report& report) {
+  return {
+      fmt::format("Traced {} ({}) for {}, using {:.1f}% of all CPU time.", report.comm,
+                  identity_words(report), human_duration(report.seconds),
+                  100 * report.overhead.share),
+      report.calibrated.empty()
+          ? "Operation costs are built in; `conclevel calibrate` measures this machine's."
+          : fmt::format("Operation costs were calibrated on {}.", report.calibrated.substr(0, 10))};
 }
 
 std::string shorten_names(std::string_view text) {

@@ -10,7 +10,9 @@
 #include "conclevel/analysis/analyzer.h"
 #include "conclevel/base/error.h"
 #include "conclevel/export/folded.h"
+#include "conclevel/export/html.h"
 #include "conclevel/export/json.h"
+#include "conclevel/export/pprof.h"
 #include "conclevel/export/prometheus.h"
 #include "conclevel/store/recording.h"
 #include "conclevel/view/batch.h"
@@ -100,7 +102,11 @@ void show(const Report& report, const Overview& overview) {
   to_json(report);
   to_folded(report);
   to_prometheus(report);
-  diff_text(report, report, {});
+  to_pprof(report);
+  to_holders_pprof(report);
+  to_html(report);
+  diff_text({report, report}, {});
+  diff_html({report, report});
   to_batch(overview, {});
   to_json_lines(overview);
   to_prometheus(overview);

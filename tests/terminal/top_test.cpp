@@ -108,7 +108,7 @@ TEST_CASE("the list sorts, filters, resizes, and outlives the selected process")
   tmux.resize(20, 3);
   tmux.await_gone("CULPRIT");
   tmux.resize(80, 24);
-  tmux.await("TREND  CULPRIT");
+  tmux.await("GAIN TIME     CULPRIT");
 
   tmux.type("d0.25\n");
   tmux.await("every 0.25 s");

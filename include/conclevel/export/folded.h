@@ -6,8 +6,9 @@
 
 namespace conclevel {
 
-// Folded stacks for flame-graph tools, weighted by lost thread time in microseconds:
-// "comm;outermost;...;innermost;[L4 lock-convoy queue_lock] 712000". Empty without findings.
+// Folded stacks for flame-graph tools, weighted by thread time in microseconds. A finding gives
+// "comm;outermost;...;innermost;[L4 lock-convoy queue_lock] 712000", and a wait that no finding is
+// charged for "comm;[wait io];outermost;...;innermost;[on socket] 5000".
 std::string to_folded(const Report& report);
 
 }  // namespace conclevel

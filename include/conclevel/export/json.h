@@ -3,6 +3,7 @@
 #include <string>
 
 #include "conclevel/model/report.h"
+#include "conclevel/view/comparison.h"
 
 // JSON as docs/json.md and packaging/report.schema.json describe it. Always valid UTF-8.
 namespace conclevel {
@@ -13,6 +14,6 @@ constexpr int kJsonSchema = 1;
 std::string to_json(const Report& report);
 // For `top -b --json`: each process's report on a line of its own.
 std::string to_json_lines(const Overview& overview);
-std::string diff_json(const Report& before, const Report& after);
+std::string diff_json(const Comparison& comparison);
 
 }  // namespace conclevel

@@ -19,4 +19,7 @@ const Stack* stack_with(const Frame& site, const std::vector<WeightedStack>& sta
 // says: "memcpy, under enqueue (orders.cpp:88)".
 std::string site_words(const Frame& site, const std::vector<WeightedStack>& stacks);
 
+// Outside the user's innermost frame, each run of library frames becomes "(5 library frames)".
+Stack without_plumbing(const Stack& stack);
+
 }  // namespace conclevel::view

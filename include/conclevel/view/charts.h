@@ -16,6 +16,9 @@ Line sparkline(const std::vector<std::optional<int>>& history, int width, const 
 
 // A bar for each use of thread time.
 Lines time_chart(const Report& report, const Style& style);
+std::string bucket_label(size_t bucket);  // "< 16 us"
+// From the first bucket with a wait in it to the last.
+std::vector<size_t> used_buckets(const WaitStats& waits);
 Lines wait_histogram(const WaitStats& waits, const Style& style);
 // The 64 bytes of a cache line, a row for each thread.
 Lines line_picture(const std::vector<LineUse>& uses, const Style& style);

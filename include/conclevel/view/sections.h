@@ -19,9 +19,9 @@ constexpr std::string_view kWaitingHeading = "Where threads wait (mean number wa
 Line verdict_title(const Report& report, const Style& style);  // what the summary follows
 Lines bottleneck_lines(const Report& report, const Style& style);
 Line impact_line(const Report& report, const Style& style);
-std::string stall_words(const Stall& stall);
 // Up to `limit` groups of waits, and then a few of the idle ones.
 Lines waiting_section(const Report& report, size_t limit, const Style& style);
+Lines graph_section(const WaitGraph& graph, const Style& style);
 // Forks, exits, execs and renames.
 Lines events_section(const Report& report, const Style& style);
 Lines phases_section(const Report& report, const Style& style);
@@ -30,7 +30,7 @@ Lines counters_section(const Report& report, const Style& style);
 Lines limits_section(const Report& report, const Style& style);
 
 Lines finding_heading(const Finding& finding, const Line& lead, const Style& style);
-// Sites, waits, cycle, cache line, evidence and advice; `limit` entries of each list.
+// facts_of(), each beside its label.
 Lines finding_facts(const Finding& finding, size_t limit, const Style& style);
 Lines stacks_section(const std::vector<WeightedStack>& stacks, const Style& style);
 

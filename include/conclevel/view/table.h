@@ -17,7 +17,7 @@ struct Heading {
   std::string_view title;
   Kind kind;
   int width;       // on a screen of 80 columns; the last column takes what is left
-  int wide_width;  // on one of 132 or more
+  int wide_width;  // on one of 132 or more, if all of the table then fits
   int from;        // narrower screens leave it out
   std::string_view help;
 };

@@ -20,8 +20,13 @@ std::string state_title(State state, std::optional<int> level);  // "Level 4 (co
 std::string title_of(const Finding& finding);                    // "lock convoy on queue_lock"
 std::string mean_words(double waiters);                          // "0.04", "3.2", "140"
 std::string short_id(const std::string& container);              // as container tools print it
-std::string service_words(const Service& service);  // "nginx.service", "container 3f2a9c1d07be"
-std::string rfc3339(double unix_time);              // in UTC
+// "pid 42, nginx.service", "pid 7 and 3 more, container 3f2a9c1d07be".
+std::string identity_words(const Report& report);
+std::string stall_words(const Stall& stall);
+std::string counters_words(const HardwareCounters& counters);
+// What was traced, for how long and at what cost, in sentences.
+std::vector<std::string> provenance_words(const Report& report);
+std::string rfc3339(double unix_time);  // in UTC
 std::string local_time(double unix_time, const char* format);
 // Cuts each qualified name to its last two parts: "Queue::push" for "shop::detail::Queue::push".
 std::string shorten_names(std::string_view text);

@@ -1,10 +1,11 @@
 #include "conclevel/export/json.h"
-#include "conclevel/view/matching.h"
 #include "src/export/json/values.h"
 
 namespace conclevel {
 
-std::string diff_json(const Report& before, const Report& after) {
+std::string diff_json(const Comparison& comparison) {
+  const auto& [before, after, throughputs] = comparison;
+  const std::optional<bool> moved = view::bottleneck_moved(before, after);
   const auto singles = [](const std::vector<const Finding*>& findings) {
     Json list = Json::array();
     for (const Finding* finding : findings) list.push_back(json_of(*finding));
@@ -22,6 +23,9 @@ std::string diff_json(const Report& before, const Report& after) {
       {"schema", kJsonSchema},
       {"before", verdict_json(before)},
       {"after", verdict_json(after)},
+      {"bottleneck_moved", moved ? Json(*moved) : Json()},
+      {"predicted_speedup", json_of(comparison.predicted())},
+      {"measured_speedup", throughputs ? json_of(throughputs->speedup()) : Json()},
       {"level_change", before.level && after.level ? Json(*after.level - *before.level) : Json()},
       {"impact_change",
        before.impact && after.impact ? json_of(*after.impact - *before.impact) : Json()},

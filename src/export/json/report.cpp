@@ -90,12 +90,12 @@ Json verdict_json(const Report& report) {
           {"level", json_of(report.level)},
           {"impact", json_of(report.impact)},
           {"confidence", name_of(report.confidence)},
-          {"summary", json_of(report.summary)}};
+          {"summary", json_of(report.summary)},
+          {"bottleneck", json_of(report.bottleneck)}};
 }
 
 static Json report_json(const Report& report) {
   Json json = verdict_json(report);
-  json["bottleneck"] = json_of(report.bottleneck);
   json["evidence"] = json_of(report.evidence);
   json["pids"] = json_of(report.pids);
   json["unit"] = text_or_null(report.service.unit);

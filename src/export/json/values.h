@@ -21,7 +21,7 @@ Json json_of(const Finding& finding);
 Json json_of(const Waiting& waiting);
 Json json_of(const WaitGraph& graph);
 Json json_of(const Bottleneck& bottleneck);
-// A report's keys from `schema` to `summary`.
+// A report's keys from `schema` to `bottleneck`.
 Json verdict_json(const Report& report);
 
 Json text_or_null(const std::string& text);

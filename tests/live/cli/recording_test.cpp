@@ -16,13 +16,16 @@ TEST_CASE("an unprivileged user gets the live JSON from a recording") {
                         Argv{live.path} + tool({"report", "/dev/stdin", "--json"}))) == live.json);
 }
 
-TEST_CASE("report has four formats") {
+TEST_CASE("report has each format") {
   const auto as = [](const char* format) {
     return output_of(tool({"report", recorded_waker().path, "--format", format}));
   };
   CHECK(as("text").starts_with("Level 3"));
   CHECK(as("json") == recorded_waker().json);
   CHECK(contains(as("folded"), "syscall-per-op"));
+  CHECK(contains(as("html"), "Level 3 (system call)"));
+  CHECK(as("pprof").starts_with("\x1f\x8b"));
+  CHECK(as("pprof-holders").starts_with("\x1f\x8b"));
   CHECK(contains(as("prometheus"), "conclevel_level{comm=\"conclevel-workl\"} 3\n"));
 }
 
@@ -84,6 +87,7 @@ TEST_CASE("diff shows what went away") {
   CHECK(change.at("gone").at(0).at("pattern") == "syscall-per-op");
   CHECK(change.at("new").empty());
   CHECK(contains(output_of(command), "Gone"));
+  CHECK(contains(output_of(command + Argv{"--throughput", "2,5", "--format", "html"}), "2.50x"));
 }
 
 }  // namespace conclevel::test

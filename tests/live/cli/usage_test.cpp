@@ -77,6 +77,8 @@ TEST_CASE("wrong usage gets one line and status 2") {
       {{"top", "--replay", "a", "--record", "b"}, "does not go with"},
       {{"report"}, "needs a recording"},
       {{"diff", "a"}, "needs two recordings"},
+      {{"diff", "a", "b", "--throughput", "1200"}, "is not two throughputs"},
+      {{"diff", "a", "b", "--throughput", "0,5"}, "is not two throughputs"},
       {{"calibrate", "--only", "nonsense"}, "names no case"},
       {{"doctor", "now"}, "one word too many"},
   };

@@ -3,7 +3,6 @@
 #include "conclevel/export/folded.h"
 #include "conclevel/export/json.h"
 #include "conclevel/export/prometheus.h"
-#include "conclevel/view/diff.h"
 #include "conclevel/view/escape.h"
 #include "tests/support/catch.h"
 #include "tests/support/child.h"
@@ -15,17 +14,6 @@ using namespace conclevel::test;
 using nlohmann::json;
 
 namespace {
-
-json diff_of(const Report& before, const Report& after) {
-  return json::parse(diff_json(before, after));
-}
-
-// gone, new, changed, unchanged
-std::vector<size_t> diff_counts(const Report& before, const Report& after) {
-  const json diff = diff_of(before, after);
-  return {diff["gone"].size(), diff["new"].size(), diff["changed"].size(),
-          diff["unchanged"].size()};
-}
 
 std::string held_to_schema(const std::string& lines) {
   Child python({"/usr/bin/python3", source("tests/support/check_schema.py"),
@@ -123,7 +111,42 @@ TEST_CASE("folded stacks run from the root and weigh lost microseconds") {
   CHECK(to_folded(idle_report(1, "init")).empty());
   const std::string hostile = to_folded(full_report(kHostile));
   CHECK(is_plain(hostile));
-  CHECK(std::count(hostile.begin(), hostile.end(), ';') == 4);  // two lines of three frames
+  CHECK(std::count(hostile.begin(), hostile.end(), ';') == 7);  // two findings, and a wait
+}
+
+TEST_CASE("folded stacks add the waits that no finding is charged for") {
+  CHECK(to_folded(limited_report()) ==
+        "shop;[wait io];ask_bank (orders.cpp:55);read 1500000\n"
+        "shop;[wait work];next_job (orders.cpp:20);pthread_cond_wait 150000000\n" +
+            to_folded(convoy_report()));
+}
+
+TEST_CASE("metrics give the gain, and tell two services of one name apart") {
+  Report other = convoy_report(2);
+  other.level = 2;
+  other.service.container = std::string(64, 'c');
+  Report resting = idle_report(3, "shop");
+  resting.service.unit = "session-7.scope";
+  const std::string text = to_prometheus(overview_of({limited_report(1), other, resting}));
+  CAPTURE(text);
+  for (const char* line :
+       {R"(conclevel_level{comm="shop"} 4)", R"(conclevel_speedup_ratio{comm="shop"} 3.6)",
+        R"(conclevel_bottleneck_processes{comm="shop",kind="lock"} 1)",
+        R"(conclevel_service_level{comm="shop",unit="shop.service",container=""} 4)",
+        R"(conclevel_service_level{comm="shop",unit="",container="cccccccccccc"} 2)"}) {
+    CHECK(contains(text, std::string(line) + "\n"));
+  }
+  CHECK(!contains(text, "session-7"));
+  CHECK(!contains(to_prometheus(convoy_report()), "speedup"));
+}
+
+TEST_CASE("metrics keep a bounded set of services") {
+  std::vector<Report> reports(25, convoy_report());
+  for (size_t i = 0; i < reports.size(); ++i) reports[i].service.unit = std::to_string(i + 1);
+  const std::string text = to_prometheus(overview_of(reports));
+  CHECK(contains(text, "unit=\"20\""));
+  CHECK(!contains(text, "unit=\"21\""));
+  CHECK(contains(text, "\nconclevel_omitted_services 5\n"));
 }
 
 TEST_CASE("metrics add up the processes of one name") {
@@ -161,47 +184,4 @@ TEST_CASE("promtool accepts the metrics of hostile names, and the alert rules") 
     CAPTURE(outcome.out, outcome.err);
     CHECK(outcome.status == 0);
   }
-}
-
-TEST_CASE("a diff matches findings by name and site, not by address or line") {
-  using Counts = std::vector<size_t>;
-  const Report before = convoy_report();
-  Report after = before;
-  Finding& lock = after.findings[0];
-  lock.object.address = 0x1000;
-  lock.sites = {site_at("dequeue", 131)};
-  CHECK(diff_counts(before, after) == Counts{0, 0, 0, 2});
-  lock.level = 2;
-  CHECK(diff_counts(before, after) == Counts{0, 0, 1, 1});
-  lock.sites = {site_at("elsewhere", 88)};
-  CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
-  lock = before.findings[0];
-  lock.object.name = "another_lock";
-  CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
-}
-
-TEST_CASE("a diff matches objects that have no symbol, wherever they were allocated") {
-  using Counts = std::vector<size_t>;
-  Report before = convoy_report();
-  before.findings[0].object = {"heap object at 0x1000", 0x1000, "heap", true};
-  before.findings[0].sites.clear();
-  Report after = before;
-  after.findings[0].object = {"heap object at 0x2000", 0x2000, "heap", true};
-  CHECK(diff_counts(before, after) == Counts{0, 0, 0, 2});
-  after.findings[0].pattern = Pattern::handoff;
-  CHECK(diff_counts(before, after) == Counts{1, 1, 0, 1});
-}
-
-TEST_CASE("a diff gives the change in level and impact") {
-  Report after = convoy_report();
-  after.level = 2;
-  after.impact = 0.2;
-  after.findings.erase(after.findings.begin());
-  CHECK(diff_of(convoy_report(), after)["level_change"] == -2);
-  CHECK(diff_of(convoy_report(), after)["impact_change"] == -0.59);
-  CHECK(diff_of(convoy_report(), idle_report(1, "shop")).at("level_change").is_null());
-  const std::string text = diff_text(convoy_report(), after, {});
-  CHECK(text.starts_with(
-      "Level 4 (context switch) -> Level 2 (contended line)\nImpact 79% -> 20% (-59 points)\n"));
-  CHECK(contains(text, "Gone\n  - Level 4, 71%: lock convoy on queue_lock\n"));
 }

@@ -120,6 +120,35 @@ TEST_CASE("the filter works as it is typed, and takes keys that are otherwise co
   CHECK(user.order().size() == 3);
 }
 
+TEST_CASE("the list shows the gain and the service, and filters by unit and container") {
+  Report boxed = convoy_report(200);
+  boxed.service.container = "3f2a9c1d07be" + std::string(52, 'e');
+  User user(overview_of({limited_report(), boxed, idle_report(1, "init")}));
+  CHECK(user.has_selected("1.58 3.6x"));
+  CHECK(user.sees("shop (pid 100, shop.service)"));
+  CHECK(user.sees("Limited by queue_lock, gain 3.6x."));
+  resize(user.session, 120, 24);
+  CHECK(user.sees("48k 3f2a9c1d07be "));
+  user.type("/shop.serv");
+  CHECK(user.order() == Order{"100"});
+  user.hit(Key::escape);
+  user.type("/3f2a9c1d07bee");
+  CHECK(user.order() == Order{"200"});
+}
+
+TEST_CASE("a process's screen shows where its threads wait, and for whom") {
+  User user(overview_of({limited_report()}));
+  user.type("\n");
+  CHECK(user.sees("0.5  I/O      read <- ask_bank (orders.cpp:55)"));
+  resize(user.session, 80, 50);
+  CHECK(
+      user.sees("Who waits for whom\n"
+                "  worker (2 tasks, 50% busy)\n"
+                "  |-  1.4 -> queue_lock (lock, held 99%) BOTTLENECK\n"
+                "  |          held by worker\n"
+                "  `-  0.5 -> sockets (outside the trace)\n"));
+}
+
 TEST_CASE("a long list scrolls with the selection") {
   std::vector<Report> reports;
   for (Pid pid = 1; pid <= 100; ++pid)

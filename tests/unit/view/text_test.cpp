@@ -128,7 +128,7 @@ TEST_CASE("hostile names stay plain text, and ASCII stays ASCII") {
     const Style style{80, false, unicode};
     for (const std::string& text :
          {to_text(report, style), to_batch(overview_of({report}), style),
-          diff_text(report, convoy_report(), style), verdict_line(report, unicode)}) {
+          diff_text({report, convoy_report()}, style), verdict_line(report, unicode)}) {
       CHECK(is_plain(text));
       CHECK(contains(text, R"(a\x1b[2J)"));
       CHECK(std::any_of(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; }) ==
@@ -145,7 +145,8 @@ TEST_CASE("batch text has a row for each process, with the culprit at full lengt
   CAPTURE(text);
   CHECK(contains(text, "CPUs 8   Switches 51k/s   Futex 96k/s"));
   CHECK(contains(text, "L4:1  L5:0  idle:1"));
-  CHECK(contains(text, "100 shop             4       79% 1.58   103   48k lock-convoy " +
-                           convoy.findings[0].object.name + "\n"));
+  CHECK(contains(
+      text, "100 shop             4       79% 1.58    -   103   48k -                lock-convoy " +
+                convoy.findings[0].object.name + "\n"));
   CHECK(contains(text, "1 init            idle       -"));
 }
