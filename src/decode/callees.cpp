@@ -36,19 +36,22 @@ Address slot_of_stub(Code& code, Address at) {
 }
 
 // Rust loads a function's address into a register before a loop, and calls through that.
-Address slot_of_register(const Instruction& call, Code& code, CodeSource& source) {
+Address held_in_register(const Instruction& call, Code& code, CodeSource& source) {
   constexpr Address kFurthestStart = 8192;
   const std::optional<Address> start = source.function_start(call.at);
   if (call.reads == 0 || !start || call.at - *start > kFurthestStart) return 0;
-  Address slot = 0;
+  Address held = 0;
   for (const Instruction* one = code.at(*start); one && one->at < call.at;
        one = code.at(one->end())) {
     // A pop belongs to a way out of the function, and not to the way to the call.
     if (!(one->writes & call.reads) || one->stack_change != 0) continue;
     const bool fixed = one->loads && one->words[0] && one->address && one->address->terms.empty();
-    slot = fixed ? one->address->constant : 0;
+    const bool constant = one->assignment && one->assignment->value.terms.empty();
+    held = fixed      ? pointer_at(source, one->address->constant)
+           : constant ? one->assignment->value.constant
+                      : 0;
   }
-  return slot;
+  return held;
 }
 
 }  // namespace
@@ -84,9 +87,8 @@ Callee callee_named(std::string_view function) {
 }
 
 Address destination_of(const Instruction& call, Code& code, CodeSource& source) {
-  const Address slot = call.target != 0 ? slot_of_stub(code, call.target)
-                       : call.slot != 0 ? call.slot
-                                        : slot_of_register(call, code, source);
+  if (call.target == 0 && call.slot == 0) return held_in_register(call, code, source);
+  const Address slot = call.target != 0 ? slot_of_stub(code, call.target) : call.slot;
   return slot != 0 ? pointer_at(source, slot) : call.target;
 }
 

@@ -33,12 +33,12 @@ class StackState {
     values_[sp_] = {sp_};
     values_[fp_] = {fp_};
     if (has_link_ && !after_call) values_[kArm64Link] = {kArm64Link};
-    if (after_call) at_last_call_ = value(sp_);
+    if (after_call) note_call();
   }
 
   void run(const Instruction& one) {
     if (one.flow == Flow::call) {
-      at_last_call_ = value(sp_);
+      note_call();
       values_.erase(kArm64Link);
       return;
     }
@@ -57,7 +57,7 @@ class StackState {
 
   std::optional<FrameLayout> at_return() const {
     // A call that never returns is followed by another function, which finds no frame to drop.
-    if (!has_link_ && value(sp_) == at_last_call_) return std::nullopt;
+    if (!has_link_ && value(sp_) && !is_above_calls(*value(sp_))) return std::nullopt;
     const Traced caller_sp = offset_by(value(sp_), has_link_ ? 0 : 8);
     const Traced address = has_link_ ? value(kArm64Link) : word_at(value(sp_));
     if (!caller_sp || !address) return std::nullopt;
@@ -65,6 +65,14 @@ class StackState {
   }
 
  private:
+  void note_call() {
+    if (const Traced sp = value(sp_); sp && is_above_calls(*sp)) highest_call_ = sp;
+  }
+
+  bool is_above_calls(const FrameLayout::Value& sp) const {
+    return !highest_call_ || sp.base != highest_call_->base || sp.offset > highest_call_->offset;
+  }
+
   Traced value(Register reg) const {
     const auto found = values_.find(reg);
     return found != values_.end() ? Traced(found->second) : std::nullopt;
@@ -107,7 +115,7 @@ class StackState {
   std::map<Register, FrameLayout::Value> values_;
   // What a prologue that is still to run will store, the latest first.
   std::vector<std::pair<FrameLayout::Value, Traced>> saved_;
-  Traced at_last_call_;
+  Traced highest_call_;  // of the stack pointers at the calls so far
 };
 
 }  // namespace

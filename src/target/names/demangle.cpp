@@ -106,6 +106,8 @@ std::string plain_rust_path(std::string_view path) {
       while (take_rust_type(path), skip(path, " as ")) {
       }
       skip(path, ">");
+    } else if (skip(path, "::{K#")) {  // an unnamed constant
+      take_until(path, '}');
     } else if (skip(path, "#")) {
       path.remove_prefix(std::min(path.find('}'), path.size()));
     } else {
@@ -125,7 +127,7 @@ std::string shortened_rust(std::string_view name) {
   skip(name, ">");
   while (skip(type, "&") || skip(type, "mut ") || skip(type, "dyn ")) {
   }
-  std::string owner = plain_rust_path(type);
+  std::string owner = shortened_rust(type);  // it may be local to a method
   if (owner.empty() || !is_identifier_part(owner.front()) || !has_part(owner, "::")) {
     owner = trait.empty() ? "<" + owner + ">" : plain_rust_path(trait);
   }

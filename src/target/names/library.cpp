@@ -6,8 +6,7 @@ namespace conclevel::target {
 namespace {
 
 bool in_library_namespace(std::string_view name) {
-  return starts_with_any(name,
-                         {"std::", "__gnu_cxx::", "__cxxabiv1::", "tbb::", "core::", "alloc::"});
+  return starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "tbb::"});
 }
 
 bool in_go_runtime(std::string_view name) {
@@ -45,9 +44,8 @@ bool is_library_code(std::string_view function, std::string_view file) {
            has_part(file, "/src/sync/") || has_part(file, "/src/runtime/") ||
            has_part(file, "/src/internal/");
   }
-  // With a file of the user's, "core::" is their namespace, and "std::hash" their specialisation.
+  // With a file of the user's, "tbb::" is their namespace, and "std::hash" their specialisation.
   if (!file.empty()) return function.starts_with("std::") && !function.starts_with("std::hash");
-  if (function.starts_with('<')) function.remove_prefix(1);  // Rust's <Type as Trait>::method
   return in_library_namespace(function) ||
          starts_with_any(function,
                          {"__", "_IO_", "_int_", "_dl_", "pthread_", "sem_", "GOMP_", "gomp_"}) ||
@@ -58,6 +56,7 @@ bool is_library_code(std::string_view function, std::string_view file) {
 
 bool is_library_type(std::string_view name) {
   return in_library_namespace(name) || in_go_runtime(name) ||
+         starts_with_any(name, {"core::", "alloc::"}) ||
          (name.starts_with("pthread_") && name.ends_with("_t")) || name == "sem_t";
 }
 

@@ -103,8 +103,8 @@ TEST_CASE("a frame is found by following the code to its return") {
 
 TEST_CASE("the function after a call that never returns is not taken for the rest of its caller") {
   CodeSubject subject("sleeps-x86");
-  // push %rax; call .+5; then another function: push %rbx; pop %rbx; ret
-  subject.text = {0x50, 0xe8, 0, 0, 0, 0, 0x53, 0x5b, 0xc3};
+  // push %rax; call .+5; then another function: push %rbx; call .+5; pop %rbx; ret
+  subject.text = {0x50, 0xe8, 0, 0, 0, 0, 0x53, 0xe8, 0, 0, 0, 0, 0x5b, 0xc3};
   CHECK_FALSE(find_frame_layout(Arch::x86_64, subject, CodeSubject::kBase, false));
   CHECK_FALSE(find_frame_layout(Arch::x86_64, subject, CodeSubject::kBase + 6, true));
   CHECK(find_frame_layout(Arch::x86_64, subject, CodeSubject::kBase + 6, false));

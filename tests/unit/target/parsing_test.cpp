@@ -111,6 +111,7 @@ TEST_CASE("symbols are made short and readable") {
        "<shop::Cart as shop::Sum>::sum"},
       {"_RNvXCs1a_4shopRNtB2_4CartNtB2_3Sum3sum.llvm.1", "shop::Cart::sum"},
       {"_RNvXCs1a_4shopmNtB2_3Sum3sum", "shop::Sum::sum"},
+      {"_RNvYNCNvMC4shopNtC4shop4Cart3add0NtC4core2Fn4call", "shop::Cart::add::{closure}::call"},
       {"_RINvCs1a_4shop4sellFEmEB2_", "shop::sell"},
       {"_RNvMNtCs1a_4core5sliceSh4sort", "<[u8]>::sort"},
       {"_ZZN8dispatch10Dispatcher8dispatchEvE4lock", "dispatch::Dispatcher::dispatch::lock"},
@@ -175,7 +176,7 @@ TEST_CASE("the user's code is told from that of libraries and runtimes") {
   CHECK_FALSE(is_library_module("/opt/shop/libcart.so"));
   CHECK(is_library_code("lock", "/usr/include/c++/12/mutex"));
   CHECK(is_library_code("sync.(*Mutex).Lock", "/go/src/sync/mutex.go"));
-  CHECK(is_library_code("<core::Range as Iterator>::next", ""));
+  CHECK_FALSE(is_library_code("core::Engine::run", ""));
   CHECK(is_library_code("pthread_mutex_lock", ""));
   CHECK_FALSE(is_library_code("core::Engine::run", "engine.cpp"));
   CHECK_FALSE(is_library_code("main.work", "main.go"));
