@@ -13,14 +13,16 @@ class CpythonReader final : public Reader {
 
   Look look(double now, std::span<const KernelThread> threads,
             const NativeStack& native_stack) override {
-    if (!threads_ && now >= next_try_) {
-      cpython::Discovery found = cpython::discover(target_);
-      if (found.build) threads_.emplace(target_, *found.build);
-      pause_ *= 2;
-      next_try_ = now + pause_;
-      if (!threads_ && pause_ > kPatience) return {.notes = {found.problem}, .failed = true};
-    }
-    return threads_ ? threads_->look(now, threads, native_stack) : Look{.failed = true};
+    if (threads_) return threads_->look(now, threads, native_stack);
+    // Even a search that succeeds takes so long that the threads have moved on.
+    Look none{.failed = true};
+    if (now < next_try_) return none;
+    const cpython::Discovery found = cpython::discover(target_);
+    if (found.build) threads_.emplace(target_, *found.build);
+    pause_ *= 2;
+    next_try_ = now + pause_;
+    if (!threads_ && pause_ > kPatience) none.notes.push_back(found.problem);
+    return none;
   }
 
  private:

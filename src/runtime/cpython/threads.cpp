@@ -47,23 +47,26 @@ Look Threads::look(double now, std::span<const KernelThread> threads,
   if (!states_.update(threads)) return {.failed = true};
   walker_.begin_look();
   stacks_.begin_look();
-  Moment moment{.native_stack = native_stack};
+  Moment moment;
   for (const Address gil : states_.gils()) moment.gils[gil] = gil_at(objects_, gil).value_or(Gil{});
 
   Look look;
   std::erase_if(seen_, [&](const auto& entry) { return states_.of(entry.first).empty(); });
-  std::vector<const Seen*> listed;
+  std::vector<std::pair<const KernelThread*, Seen*>> listed;
   for (const KernelThread& thread : threads) {
     if (states_.of(thread.tid).empty()) continue;
     Seen& seen = seen_[thread.tid];
     seen.fresh = !thread.wait || seen.sleep != thread.sleeps;
     if (seen.fresh) read(thread, moment, seen);
-    listed.push_back(&seen);
+    listed.emplace_back(&thread, &seen);
   }
-  for (const Seen* seen : listed) look.tasks.push_back(task_of(*seen, moment));
-  for (auto& [tid, seen] : seen_) {
-    if (seen.walk.empty() || std::exchange(seen.named, true)) continue;
-    if (auto name = thread_name(seen.walk)) look.thread_names[tid] = std::move(*name);
+  // What is slow comes last, when the frames have all been read.
+  look.tasks.reserve(listed.size());
+  for (const auto& [thread, seen] : listed) {
+    if (seen->fresh && thread->wait) add_native_call(*thread, native_stack, *seen);
+    look.tasks.push_back(task_of(*seen, moment));
+    if (seen->walk.empty() || std::exchange(seen->named, true)) continue;
+    if (auto name = thread_name(seen->walk)) look.thread_names[thread->tid] = std::move(*name);
   }
   if (states_.lacks_gil()) {
     look.notes.emplace_back(
@@ -78,8 +81,8 @@ void Threads::read(const KernelThread& thread, Moment& moment, Seen& seen) {
   const bool whole = read_frames(thread, moment, seen);
   seen.task.stack = stacks_.of(seen.walk);
   if (!thread.wait) return set_running(seen.task);
-  seen.task.sample.timed = thread.wait->timed;
-  if (explain_sleep(thread, moment, seen) && whole) seen.sleep = thread.sleeps;
+  if (whole) seen.sleep = thread.sleeps;
+  explain_sleep(thread, moment, seen);
 }
 
 bool Threads::read_frames(const KernelThread& thread, const Moment& moment, Seen& seen) {
@@ -96,39 +99,41 @@ bool Threads::read_frames(const KernelThread& thread, const Moment& moment, Seen
   return whole;
 }
 
-// False if another look could do better.
-bool Threads::explain_sleep(const KernelThread& thread, Moment& moment, Seen& seen) {
+void Threads::explain_sleep(const KernelThread& thread, Moment& moment, Seen& seen) {
   const OpenWait& wait = *thread.wait;
   const Address gil = seen.state.gil;
   TaskSample& sample = seen.task.sample;
+  sample.timed = wait.timed;
   const bool for_gil = wait.call == Call::futex && is_word_of_gil(gil, wait.object);
   const bool has_gil = gil_holder(moment.gils, gil) == seen.state.address;
   const bool in_python = for_gil || find_python_wait(thread, seen);
   // Python's own waits let go of the GIL, and the holder of a GIL that has moved on was not asleep.
   if (has_gil && (in_python || gil_at(objects_, gil) != moment.gils[gil])) {
     set_running(seen.task);
-    return false;
-  }
-  if (for_gil) {
+    seen.sleep.reset();
+  } else if (for_gil) {
     sample.activity = Activity::lock;
     sample.object = gil;
     sample.timed = true;
     seen.task.place = {std::string(kGilName), "", "GIL"};
+  } else if (!in_python) {
+    sample.activity = activity_of_call(wait);
+    if (has_gil && sample.activity == Activity::idle) sample.activity = Activity::io;
+    seen.show_native = has_gil || sample.activity == Activity::unknown;
   }
-  if (in_python) return true;
+}
 
-  sample.activity = activity_of_call(wait);
-  if (has_gil && sample.activity == Activity::idle) sample.activity = Activity::io;
-  const bool native_matters = has_gil || sample.activity == Activity::unknown;
-  const bool maybe_timer = may_be_in_old_sleep(wait, seen.walk);
-  if (!native_matters && !maybe_timer) return true;
-  const auto merged = stacks_.with_native_call(seen.task.stack, thread, moment.native_stack);
-  if (!merged) return false;
-  if (native_matters) seen.task.stack = merged;
+void Threads::add_native_call(const KernelThread& thread, const NativeStack& native_stack,
+                              Seen& seen) {
+  const bool maybe_timer =
+      seen.task.sample.activity == Activity::io && may_be_in_old_sleep(*thread.wait, seen.walk);
+  if (!seen.show_native && !maybe_timer) return;
+  const auto merged = stacks_.with_native_call(seen.task.stack, thread, native_stack);
+  if (!merged) return seen.sleep.reset();  // another look will do better
+  if (seen.show_native) seen.task.stack = merged;
   if (maybe_timer && has_function(*merged, {"select", "_*_select"})) {
-    sample.activity = Activity::timer;
+    seen.task.sample.activity = Activity::timer;
   }
-  return true;
 }
 
 bool Threads::find_python_wait(const KernelThread& thread, Seen& seen) {

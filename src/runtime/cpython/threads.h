@@ -19,6 +19,7 @@ class Threads final : public Reader {
     std::optional<Count> sleep;  // KernelThread::sleeps, if it holds
     bool fresh = false;          // it was read in this look
     bool named = false;
+    bool show_native = false;  // its native frames say more than its Python ones
     ThreadState state;
     Walk walk;
     Task task;
@@ -30,12 +31,12 @@ class Threads final : public Reader {
     std::map<Address, Gil> gils;
     std::optional<std::multimap<Address, Pid>> entered;  // see Locks::entered_in
     std::map<Address, Pid> holders;
-    const NativeStack& native_stack;
   };
 
   void read(const KernelThread& thread, Moment& moment, Seen& seen);
   bool read_frames(const KernelThread& thread, const Moment& moment, Seen& seen);
-  bool explain_sleep(const KernelThread& thread, Moment& moment, Seen& seen);
+  void explain_sleep(const KernelThread& thread, Moment& moment, Seen& seen);
+  void add_native_call(const KernelThread& thread, const NativeStack& native_stack, Seen& seen);
   bool find_python_wait(const KernelThread& thread, Seen& seen);
   bool may_be_in_old_sleep(const OpenWait& wait, const Walk& walk);
   Place place_of(const Seen& seen, std::string kind, std::string_view name);

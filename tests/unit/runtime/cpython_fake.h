@@ -35,8 +35,11 @@ class FakePython {
     reader_ = runtime::runtimes_named({"cpython"}).front()->open_reader(target);
   }
 
+  // The look that finds the interpreter does not count, so a failed one is taken again.
   runtime::Look look() {
-    return reader_->look(now_ += 0.4, threads, [](const auto&) { return Stack{{"native"}}; });
+    const auto unwind = [](const auto&) { return Stack{{"native"}}; };
+    runtime::Look first = reader_->look(now_ += 0.4, threads, unwind);
+    return first.failed && first.notes.empty() ? reader_->look(now_, threads, unwind) : first;
   }
 
   Address text(std::string_view ascii) {

@@ -54,6 +54,7 @@ class PythonProcess {
     runtimes = runtime::detect_runtimes(*target_);
     REQUIRE(runtimes.front()->name == "cpython");
     reader_ = runtimes.front()->open_reader(*target_);
+    look();  // the first only finds the interpreter
   }
 
   void look() {
