@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from accuracy.launch.subject import (
@@ -22,7 +23,7 @@ SETTINGS = ["fsync=off", "synchronous_commit=off", "autovacuum=off", "log_min_me
 # The filler gives each row a page of its own. The role `guest` may do no more than query.
 TABLES = """
 create table t (id int primary key, n bigint, filler char(900)) with (fillfactor = 10);
-insert into t select generate_series(1, 16), 0, '';
+insert into t select generate_series(0, 16), 0, '';
 create role guest login;
 """
 
@@ -71,6 +72,19 @@ def back_end(built: Path) -> int:
     return port
 
 
+def pgbench(home: str, clients: int, update: str) -> Callable[[], int]:
+    """PostgreSQL's own load, for a prepared statement that adds one to a row. It is not timed."""
+    Path(home, "script").write_text(f"{update};\n")
+    options = ["-n", f"-c{clients}", "-Mprepared", "-T86400", f"-f{home}/script"]
+    start(tool("pgbench"), *options, "-h", home, "-U", "shop", "postgres")
+
+    def updates() -> int:
+        return int(sql(home, "select sum(n) from t")[0])
+
+    wait_until(lambda: updates() > 1000, "pgbench")
+    return updates
+
+
 def launch(load: Load, settings: list[str], statements: list[str]) -> Subject:
     home = copy_for_server(load.built / "postgres-data")
     server = run_server(home, settings)
@@ -82,4 +96,6 @@ def launch(load: Load, settings: list[str], statements: list[str]) -> Subject:
         )
         return "pg_stat_activity: " + shares(sql(home, *[sample, "select pg_sleep(0.003)"] * 20))
 
+    if statements[:1] == ["pgbench"]:
+        return Subject(server.pid, pgbench(home, load.clients, statements[1]), waits)
     return Subject(server.pid, load.start("postgres", home, statements), waits)
