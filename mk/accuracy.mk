@@ -7,7 +7,7 @@ CORPUS_SERVICES := $(addprefix $(CORPUS)/,client musl-service tokio-service go-s
 SERVICES := accuracy/programs/services
 ACCURACY = scripts/as-root.sh Tracing $(PYTHON) -B -m accuracy.runner --build $(BUILD)
 
-.PHONY: accuracy accuracy-quick accuracy-counters accuracy-programs accuracy-test
+.PHONY: accuracy accuracy-quick accuracy-counters accuracy-fixtures accuracy-programs accuracy-test
 accuracy: $(BUILD)/conclevel accuracy-programs
 	$(Q)$(ACCURACY) --runs 5 $(ACCURACY_FLAGS)
 
@@ -19,6 +19,9 @@ accuracy-counters: all
 
 accuracy-programs: $(CORPUS_NATIVE) $(CORPUS_QUICK) $(CORPUS)/musl $(CORPUS_SERVICES) \
   $(BUILD)/conclevel-workload
+
+accuracy-fixtures: $(BUILD)/conclevel
+	$(Q)$(PYTHON) -B -m accuracy.runner fixtures --build $(BUILD)
 
 accuracy-test:
 	$(Q)$(PYTHON) -m unittest $(wildcard accuracy/*_test.py)
