@@ -36,7 +36,9 @@ def axes() -> list[str]:
             f'<text x="{LEFT - 8}" y="{y(tick)}" dy="4" text-anchor="end">{tick}</text>',
         ]
     for row, (name, colour) in enumerate(COLOURS.items()):
-        parts.append(f'<text x="{LEFT + 30}" y="{TOP + 24 + 18 * row}" fill="{colour}">{name}</text>')
+        parts.append(
+            f'<text x="{LEFT + 30}" y="{TOP + 24 + 18 * row}" fill="{colour}">{name}</text>'
+        )
     return parts + [
         f'<path d="M{x(low)} {y(low)}L{x(high)} {y(high)}" stroke="#888"/>',
         f'<text x="{LEFT + SIDE // 2}" y="{TOP + SIDE + 40}" text-anchor="middle">'
@@ -66,7 +68,7 @@ def svg(predictions: list[Prediction]) -> str:
     size = f'width="{LEFT + SIDE + 20}" height="{TOP + SIDE + 50}"'
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="font: 13px sans-serif">',
             f'<rect {size} fill="white"/>',
             *axes(),
             *map(mark, pairs.values()),

@@ -105,7 +105,7 @@ struct Mode {
   void (*start)();
 };
 
-inline int argument = 0;  // the number that follows the mode, if any
+inline int argument = 0;          // the number that follows the mode, if any
 inline void (*at_end)() = [] {};  // removes what would outlive the process
 
 inline int serve(int argc, char** argv, std::initializer_list<Mode> modes) {

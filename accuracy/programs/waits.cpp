@@ -144,7 +144,8 @@ void query_one_connection(bool shared) {
   sqlite3* database = nullptr;
   for (sqlite3_stmt*& query : queries) {
     if (!shared || !database)
-      sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_FULLMUTEX, nullptr);
+      sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_FULLMUTEX,
+                      nullptr);
     const char* text =
         "with recursive n(i) as (select 1 union all select i + 1 from n where i < 4000) "
         "select sum(i) from n";
@@ -167,8 +168,9 @@ void update_stock(int shard, int inside, int outside) {
 // `argument` threads spend this share of each millisecond under one lock, or under one each.
 template <int percent, bool shared>
 void hold_lock() {
-  threads(argument,
-          [](int worker) { update_stock(shared ? 0 : worker, 10 * percent, 10 * (100 - percent)); });
+  threads(argument, [](int worker) {
+    update_stock(shared ? 0 : worker, 10 * percent, 10 * (100 - percent));
+  });
 }
 
 }  // namespace

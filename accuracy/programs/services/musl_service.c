@@ -81,8 +81,9 @@ static void* serve(void* socket) {
     if (strstr(request, "GET /stats ") == request)
       snprintf(body, sizeof body, "%d requests queued", atomic_load(&queued));
     char response[128];
-    const int size = snprintf(response, sizeof response,
-                              "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s", strlen(body), body);
+    const int size =
+        snprintf(response, sizeof response, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s",
+                 strlen(body), body);
     if (send(client, response, size, MSG_NOSIGNAL) < 0) break;
   }
   close(client);
