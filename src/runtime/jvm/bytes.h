@@ -27,6 +27,8 @@ class Block {
     if (target.read(address, bytes_) != size) bytes_.clear();
   }
 
+  explicit Block(std::span<const std::uint8_t> bytes) : bytes_(bytes.begin(), bytes.end()) {}
+
   explicit operator bool() const { return !bytes_.empty(); }
   std::span<const std::uint8_t> bytes() const { return bytes_; }
 

@@ -1,6 +1,7 @@
 #include "src/runtime/jvm/code_cache.h"
 
 #include "conclevel/model/registers.h"
+#include "conclevel/runtime/runtime.h"
 
 namespace conclevel::runtime::jvm {
 namespace {
@@ -177,32 +178,53 @@ Stack CodeCache::read_scopes(const Blob& blob, std::uint32_t scope) {
   return frames;
 }
 
-// Whether the instruction before `pc` calls one of the VM's stubs, as the rare paths of a method
-// do.
-bool CodeCache::returns_from_vm(Address pc) {
+// The VM's routine that the instruction before `pc` calls, as the rare paths of a method do.
+std::string CodeCache::stub_called_before(Address pc) {
   const auto last = static_cast<std::int32_t>(read_field(target_, pc - 4, {0, 4}));
   const bool arm = kHostArch == Arch::arm64;
   const bool call = arm ? static_cast<std::uint32_t>(last) >> 26 == 0x25
                         : read_field(target_, pc - 5, {0, 1}) == 0xe8;
   const Address distance = arm ? (last << 6 >> 4) - 4 : last;
   const auto callee = call ? blob_at(pc + distance) : nullptr;
-  if (!callee || callee->kind != Blob::Kind::stub) return false;
+  if (!callee || callee->kind != Blob::Kind::stub) return "";
   // A call of another method goes through a stub too, until it is first made or while that method
   // is interpreted. Those stubs have no frame, or "resolve" in their names.
-  return callee->frame_bytes != 0 &&
-         callee->name->front().function.find("resolve") == std::string::npos;
+  const std::string& name = callee->name->front().function;
+  return callee->frame_bytes != 0 && name.find("resolve") == std::string::npos ? name : "";
+}
+
+// The compare-and-swap that takes a monitor has no point of its own. But the first long jump after
+// it leads to the call that waits for the monitor, which has. Gives that point, or else `pc`.
+Address CodeCache::monitor_entry_at(const Blob& blob, Address pc) {
+  constexpr Address kFastPath = 256;
+  constexpr Address kSlowPath = 128;
+  if (kHostArch != Arch::x86_64) return pc;
+  const Block code(target_, pc, std::min(kFastPath, blob.code.start + blob.code.size - pc));
+  if ((code[{0, 4}] & 0xfffff8ff) != 0xb10f48f0) return pc;  // lock cmpxchg, of 64 bits
+  for (Address at = 0; at < code.bytes().size(); ++at) {
+    if (code[{at, 2}] != 0x850f) continue;  // jne
+    const Address goal = pc + at + 6 + static_cast<std::int32_t>(code[{at + 2, 4}]);
+    const auto point = std::ranges::lower_bound(blob.points, goal, {}, &Blob::Point::pc);
+    if (goal - pc < kFastPath || !blob.code.contains(goal)) continue;
+    const bool waits =
+        point != blob.points.end() && point->pc - goal < kSlowPath &&
+        matches({"*monitor_locking*", "*monitorenter*"}, stub_called_before(point->pc));
+    return waits ? point->pc : pc;
+  }
+  return pc;
 }
 
 // Between two points, the code most often runs on into the second, whose frames are then the best
 // that is known. But the rare paths are gathered after the method's end, in no useful order. Before
 // one of those, only what both points agree on is given.
 SharedStack CodeCache::frames_at(Blob& blob, Address pc) {
+  if (blob.kind == Blob::Kind::method && !blob.has_point(pc)) pc = monitor_entry_at(blob, pc);
   const auto next = std::ranges::lower_bound(blob.points, pc, {}, &Blob::Point::pc);
   if (next == blob.points.end() || pc < blob.frame_ready) return blob.name;
   SharedStack& known = (next->pc == pc ? blob.at_point : blob.before_point)[next->pc];
   if (known) return known;
   Stack frames = read_scopes(blob, next->scope);
-  if (next->pc != pc && returns_from_vm(next->pc)) {
+  if (next->pc != pc && !stub_called_before(next->pc).empty()) {
     frames = next == blob.points.begin()
                  ? Stack()
                  : shared_callers(frames, read_scopes(blob, std::prev(next)->scope));

@@ -55,7 +55,8 @@ class CodeCache {
   Address block_of(const CodeHeap& heap, Address pc);
   bool read_method(Blob& blob, Address address, const Block& header);
   Stack read_scopes(const Blob& blob, std::uint32_t scope);
-  bool returns_from_vm(Address pc);
+  std::string stub_called_before(Address pc);
+  Address monitor_entry_at(const Blob& blob, Address pc);
   SharedStack keep(const Blob& blob, Stack frames);
 
   Target& target_;

@@ -35,13 +35,13 @@ Address Identities::recover(Address address, Address type, size_t site) const {
   return alike;
 }
 
-Address Identities::identify(Address address, Address type, size_t site) {
+Address Identities::identify(Address address, Address type, size_t site, Address wanted) {
   const auto seen = by_address_.find(address);
   Address id = seen != by_address_.end() ? seen->second : recover(address, type, site);
   if (id == 0) {
     // A program that waits for ever new objects, such as futures, must not fill our memory.
-    if (by_id_.size() >= 2 * kMostObjects) return address;
-    for (id = address; by_id_.contains(id);) id += 8;
+    if (by_id_.size() >= 2 * kMostObjects) return wanted;
+    for (id = wanted; by_id_.contains(id);) id += 8;
     by_id_[id].type = type;
   }
   follow(id, address);

@@ -56,10 +56,14 @@ Position JavaStacks::anchor_in(const Block& block, Address offset) const {
           block[{offset + anchor_fp_.offset}]};
 }
 
-std::vector<SharedStack> JavaStacks::walk(Position anchor, Address stack_end) {
+Block JavaStacks::copy_stack(Position anchor, Extent stack) {
   const Address start = anchor.sp - kWord;
-  const Block copy(target_, start, std::min(stack_end - start, kMostStackBytes));
-  const StackCopy stack{start, copy.bytes()};
+  return {target_, stack.contains(start) ? start : 0,
+          std::min(stack.start + stack.size - start, kMostStackBytes)};
+}
+
+std::vector<SharedStack> JavaStacks::walk(Position anchor, const Block& copy) {
+  const StackCopy stack{anchor.sp - kWord, copy.bytes()};
   std::vector<SharedStack> pieces;
   size_t frames = 0;
   Position at = with_pc(anchor, stack);

@@ -22,9 +22,11 @@ class JavaStacks final : public GeneratedCode {
   // The last Java frame of a thread that has left Java code, from the JavaFrameAnchor at `offset`
   // in a structure. Its `pc` may be 0, and is then the word below `sp`.
   Position anchor_in(const Block& block, Address offset) const;
+  // A thread's stack, from the word below its anchor.
+  Block copy_stack(Position anchor, Extent stack);
   // The Java frames from an anchor outwards, in pieces that are the same objects for the same code.
   // They end early at a frame that fails a check.
-  std::vector<SharedStack> walk(Position anchor, Address stack_end);
+  std::vector<SharedStack> walk(Position anchor, const Block& copy);
 
   Stack frames_at(Address instruction) override;
   bool step(Registers& registers, bool after_call, const StackCopy& stack, Stack& frames) override;

@@ -15,6 +15,8 @@ class Owners {
 
   // The object that a monitor belongs to.
   Object object_of(Address monitor);
+  // Where threads write to take it.
+  Address owner_word(Address monitor) const { return monitor + owner_.offset; }
   Pid of_monitor(Address monitor);
   // `lock` is what a thread is parked on.
   Pid of_lock(const Object& lock);

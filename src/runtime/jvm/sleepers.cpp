@@ -74,17 +74,12 @@ bool Sleepers::heap_held_still() {
   return false;
 }
 
-const Sleepers::KnownStack& Sleepers::stack_of(const JavaThread& thread,
-                                               const ThreadStatus& status) {
+const Sleepers::KnownStack& Sleepers::stack_of(Position anchor, const Block& copy) {
   if (known_bytes_ > kMostStackMemory) {
     known_stacks_.clear();
     known_bytes_ = 0;
   }
-  std::vector<SharedStack> pieces;
-  if (thread.stack.contains(status.anchor.sp)) {
-    pieces = stacks_.walk(status.anchor, thread.stack.start + thread.stack.size);
-  }
-  const auto [known, added] = known_stacks_.try_emplace(std::move(pieces));
+  const auto [known, added] = known_stacks_.try_emplace(stacks_.walk(anchor, copy));
   if (added && !known->first.empty()) {
     Stack frames;
     for (const SharedStack& piece : known->first)
@@ -110,8 +105,13 @@ void Sleepers::name_object(Sleeper& sleeper, const Object& object, const Purpose
   TaskSample& sample = sleeper.task.sample;
   Place& place = sleeper.task.place;
   place.region = "Java heap";
+  // A lock is numbered by the memory that its takers write to, which timer samples show as well.
+  const bool entering = sleeper.monitor != 0 && sample.activity == Activity::lock;
+  const Address word = entering ? owners_.owner_word(sleeper.monitor)
+                       : object ? object.address
+                                : sleeper.monitor;
   if (!object) {
-    sample.object = key_of(sleeper, sleeper.monitor);
+    sample.object = word;
     place.kind = sleeper.monitor != 0 ? "Java monitor" : purpose.kind;
     return;
   }
@@ -132,8 +132,8 @@ void Sleepers::name_object(Sleeper& sleeper, const Object& object, const Purpose
                                                       : std::string(name.substr(0, name.find('$')));
   }
   const Address type = (mirrored ? mirrored : object.type)->address;
-  sample.object =
-      identities_.identify(key_of(sleeper, object.address), key_of(sleeper, type), purpose.site);
+  sample.object = identities_.identify(key_of(sleeper, object.address), key_of(sleeper, type),
+                                       purpose.site, word);
   followed_.insert(sample.object);
 }
 
@@ -142,7 +142,8 @@ Sleeper Sleepers::read(const JavaThread& thread, const KernelThread& kernel,
   const Sleeper running{.task = {.sample = {.activity = Activity::running}}};
   const ThreadStatus status = threads_.status_of(thread);
   if (status.where == Where::running) return running;
-  const KnownStack& stack = stack_of(thread, status);
+  const Block copy = stacks_.copy_stack(status.anchor, thread.stack);
+  const KnownStack& stack = stack_of(status.anchor, copy);
   const Purpose purpose = stack.purpose;
   Sleeper sleeper{.task = {.sample = {.activity = purpose.activity}, .stack = stack.frames},
                   .settled = true};
@@ -176,8 +177,13 @@ Sleeper Sleepers::read(const JavaThread& thread, const KernelThread& kernel,
       if (purpose.kind.empty() && sample.timed) sample.activity = Activity::timer;
     }
   }
-  const bool woke = !threads_.status_of(thread).same_wait(status) ||
-                    sample.owner == static_cast<TaskId>(thread.tid);
+  // A thread in a loop is soon back in the same wait, so its state alone does not show that it ran
+  // while its stack was copied. The collector rewrites stacks, but then no thread runs.
+  const bool woke =
+      !threads_.status_of(thread).same_wait(status) ||
+      sample.owner == static_cast<TaskId>(thread.tid) ||
+      (!collecting() &&
+       !std::ranges::equal(copy.bytes(), stacks_.copy_stack(status.anchor, thread.stack).bytes()));
   return woke ? running : sleeper;
 }
 

@@ -35,7 +35,7 @@ class Sleepers {
     SharedStack frames;
     Purpose purpose;
   };
-  const KnownStack& stack_of(const JavaThread& thread, const ThreadStatus& status);
+  const KnownStack& stack_of(Position anchor, const Block& copy);
   Object awaited(Address monitor, const ThreadStatus& status);
   void name_object(Sleeper& sleeper, const Object& object, const Purpose& purpose);
   Pid owner_of(const Sleeper& sleeper, const Object& object);

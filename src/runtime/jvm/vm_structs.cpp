@@ -4,6 +4,7 @@ namespace conclevel::runtime::jvm {
 namespace {
 
 constexpr size_t kMostRows = 4096;
+constexpr size_t kRowsPerRead = 64;
 constexpr size_t kWidestRow = 128;
 
 // An array of rows, each `stride` bytes long.
@@ -12,10 +13,15 @@ class Rows {
   // It ends before the first row with no name.
   Rows(Target& target, Address first, size_t stride, Field name) : target_(target) {
     if (first == 0 || stride == 0 || stride > kWidestRow) return;
+    std::vector<std::uint8_t> some(kRowsPerRead * stride);
     while (rows_.size() < kMostRows) {
-      Block row(target, first + rows_.size() * stride, stride);
-      if (row[name] == 0) break;
-      rows_.push_back(std::move(row));
+      const size_t size = target.read(first + rows_.size() * stride, some);
+      for (size_t at = 0; at < some.size(); at += stride) {
+        if (at + stride > size) return;
+        Block row({some.data() + at, stride});
+        if (row[name] == 0) return;
+        rows_.push_back(std::move(row));
+      }
     }
   }
 
