@@ -9,6 +9,7 @@ FUZZ_FLAGS := -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover
 # What a fuzzer links, if it is not one of src/target's, and the files that it starts from.
 FUZZED_cpython := runtime
 FUZZED_decode := decode
+FUZZED_jvm := runtime
 FUZZED_profile := store
 FUZZED_recording := store analysis view export
 SEEDS_decode := $(addprefix $(BUILD)/tests/subjects/,x86.o arm64.o idioms-x86.o idioms-arm64-exclusive.o)
