@@ -53,6 +53,10 @@ class Case:
     grace: float = 10
 
     @property
+    def has_clients(self) -> bool:
+        return "--clients" in self.command
+
+    @property
     def blind(self) -> bool:
         """Written without sight of the rules, and scored apart."""
         return self.name.startswith("blind-")

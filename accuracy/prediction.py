@@ -21,12 +21,11 @@ class Speedup:
 def predicted_by(report: Report) -> Speedup | None:
     """What a reader would expect of fixing the code. None if the report gives no number."""
     bottleneck = report.get("bottleneck") or {}
+    speedup = bottleneck.get("speedup")
     if bottleneck.get("kind") in ("cpu", "demand"):
         # No change of synchronisation lifts these limits, unless a finding says otherwise.
         stated = [finding.get("speedup") for finding in report.get("findings", [])[:1]]
         speedup = next(filter(None, stated), {"expected": 1, "low": 1, "high": NO_GAIN})
-    else:
-        speedup = bottleneck.get("speedup")
     return Speedup(speedup["expected"], speedup["low"], speedup["high"]) if speedup else None
 
 

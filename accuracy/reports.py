@@ -47,7 +47,7 @@ def is_disturbed(before: tuple[int, int], after: tuple[int, int]) -> bool:
     return stolen >= max(DISTURBING_TICKS, DISTURBING_SHARE * (busy + stolen))
 
 
-def undisturbed(build: Path, arguments: list[str], timeout: float) -> str:
+def undisturbed(build: Path, arguments: list[str], timeout: float = 60) -> str:
     """Traces again, whatever the report says, while /proc/stat shows that the CPUs were taken."""
     for _ in range(20):
         before = busy_and_stolen_ticks()
@@ -82,10 +82,9 @@ class Tracer:
         arguments = ["attach", *running.selector, "-d", str(seconds), *case.flags, "--json"]
         arguments += ["--record", recording, "--force"]
         take = undisturbed if self.avoid_steal else conclevel
-        # A real-time case may keep its own main thread from answering, and has no client.
-        has_client = not case.restart and running.progress()[1] is not None
+        knows_latency = case.has_clients and running.progress()[1] is not None  # which resets it
         report = json.loads(take(self.build, arguments, seconds + 60))
-        if has_client:
+        if knows_latency:
             measured["worst_latency"] = running.progress()[1]
         return Result(case, report, conclevel(self.build, ["report", recording]), measured, run)
 

@@ -71,6 +71,7 @@ def results_of(cases: list[Case], options: argparse.Namespace) -> Iterator[Resul
         timed = set() if options.quick or options.verdicts else prediction.paired(cases)
         if options.keep:
             options.keep.mkdir(parents=True, exist_ok=True)
+        if options.keep and options.part != "counters":  # those do not answer
             timed = {case.name for case in cases if not case.restart}
         tracer = reports.Tracer(
             options.build, options.runs, options.seconds, options.keep, options.quick, timed

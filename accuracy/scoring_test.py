@@ -97,7 +97,7 @@ class Corpus(unittest.TestCase):
 
     def test_thirty_pairs_are_servers_under_load(self):
         cases = corpus.load()
-        self.assertGreaterEqual(sum(len(c.fixes) for c in cases if "--clients" in c.command), 30)
+        self.assertGreaterEqual(sum(len(c.fixes) for c in cases if c.has_clients), 30)
 
     def test_a_label_that_cannot_be_scored_is_refused(self):
         for fields in ({"bottleneck": ["mutex"]}, {"predicts": ["convoy"]}, {"line": "("}):
