@@ -105,10 +105,12 @@ void Threads::explain_sleep(const KernelThread& thread, Moment& moment, Seen& se
   TaskSample& sample = seen.task.sample;
   sample.timed = wait.timed;
   const bool for_gil = wait.call == Call::futex && is_word_of_gil(gil, wait.object);
-  const bool has_gil = gil_holder(moment.gils, gil) == seen.state.address;
+  const Gil now = gil_at(objects_, gil).value_or(Gil{});
+  const bool has_gil =
+      now.holder == seen.state.address || gil_holder(moment.gils, gil) == seen.state.address;
   const bool in_python = for_gil || find_python_wait(thread, seen);
-  // Python's own waits let go of the GIL, and the holder of a GIL that has moved on was not asleep.
-  if (has_gil && (in_python || gil_at(objects_, gil) != moment.gils[gil])) {
+  // Python's own waits let go of the GIL. Whoever has it is asleep only if nothing moves.
+  if (has_gil && (in_python || now != moment.gils[gil] || !stands_still(seen))) {
     set_running(seen.task);
     seen.sleep.reset();
   } else if (for_gil) {
@@ -121,6 +123,12 @@ void Threads::explain_sleep(const KernelThread& thread, Moment& moment, Seen& se
     if (has_gil && sample.activity == Activity::idle) sample.activity = Activity::io;
     seen.show_native = has_gil || sample.activity == Activity::unknown;
   }
+}
+
+bool Threads::stands_still(const Seen& seen) {
+  const auto position = [](const PythonFrame& at) { return std::pair(at.address, at.offset); };
+  const auto again = walker_.walk(seen.state, false);
+  return again && std::ranges::equal(*again, seen.walk, {}, position, position);
 }
 
 void Threads::add_native_call(const KernelThread& thread, const NativeStack& native_stack,

@@ -146,6 +146,20 @@ TEST_CASE("only a word of the GIL is the GIL, and its holder is no waiter", "[cp
   CHECK(runtime::known_wait(runtime::runtimes_named({"cpython"}), {}, "_PyRuntime+8") == nullptr);
 }
 
+TEST_CASE("the GIL's holder is asleep only while its frames stand still", "[cpython]") {
+  FakePython python(9);
+  python.target.put(python.gil + 8, std::array<Address, 2>{python.states[0], 1});
+  python.threads[0].wait = {.call = Call::sleep};
+  CHECK(python.look().tasks.at(0).sample.activity == Activity::timer);
+
+  ++python.threads[0].sleeps;
+  std::int32_t position = 0;
+  python.target.before_read = [&](Address) {
+    python.target.put(python.inner + python.layout.frame.position, position += 2);
+  };
+  CHECK(python.look().tasks.at(0).sample.activity == Activity::running);
+}
+
 TEST_CASE("Python's line tables are decoded in each format", "[cpython]") {
   using namespace std::string_view_literals;
   using runtime::cpython::line_at;
