@@ -10,6 +10,7 @@ FUZZ_FLAGS := -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover
 FUZZED_cpython := runtime
 FUZZED_decode := decode
 FUZZED_jvm := runtime
+FUZZED_go := runtime
 FUZZED_profile := store
 FUZZED_recording := store analysis view export
 SEEDS_decode := $(addprefix $(BUILD)/tests/subjects/,x86.o arm64.o idioms-x86.o idioms-arm64-exclusive.o)
@@ -19,6 +20,8 @@ SEEDS_recording := $(wildcard tests/fixtures/recording-*)
 # The first must hold its seed; the second is slow to analyse.
 LONGEST_elf := 32768
 LONGEST_recording := 4096
+# More would be ignored.
+LONGEST_go := 257
 
 .PHONY: fuzz
 fuzz: $(addprefix fuzz/,$(FUZZERS))

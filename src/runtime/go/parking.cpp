@@ -7,7 +7,6 @@
 namespace conclevel::runtime::go {
 namespace {
 
-constexpr std::string_view kAcquire = "runtime.semacquire1";
 constexpr std::string_view kRWMutex = "sync.RWMutex";
 constexpr std::string_view kOldSlowLock = "sync.(*Mutex).lockSlow";
 constexpr std::string_view kSlowLock = "internal/sync.(*Mutex).lockSlow";
@@ -31,9 +30,8 @@ const std::vector<ParkingRule>& parking_rules() {
       {{kAcquire}, {"sync.(*RWMutex).RLock"}, {Activity::lock, kRWMutex, kAcquire, 12}},
       {{kAcquire}, {"sync.(*WaitGroup).Wait"}, {Activity::join, "sync.WaitGroup", kAcquire, 8}},
       {{kAcquire}, {"internal/poll.(*fdMutex).rwlock"}, {Activity::io}},
-      {{"sync.runtime_notifyListWait"},
-       {},
-       {Activity::condition, "sync.Cond", "sync.(*Cond).Wait"}},
+      // No frame keeps the Cond in a fixed place, so it is known only since Go 1.26.
+      {{"sync.runtime_notifyListWait"}, {}, {Activity::condition, "sync.Cond", "", 16}},
       {{"runtime.selectgo"},
        {"golang.org/x/sync/semaphore.(*Weighted).Acquire"},
        {Activity::permit, kWeighted, "golang.org/x/sync/semaphore.(*Weighted).Acquire"}},

@@ -9,13 +9,18 @@ namespace conclevel::runtime::go {
 struct Parking {
   Activity activity = Activity::unknown;
   std::string_view kind;  // of the object
-  // The object lies this far before the first argument of this function. Go keeps an argument that
-  // is still needed in the caller's frame. Channels are found through the goroutine instead.
+  // This function's first argument leads to the object. Go keeps an argument that is still needed
+  // in the caller's frame. Channels are found through the goroutine instead.
   std::string_view argument_of;
-  Address before = 0;
+  // Where in the object the goroutine is queued; 0 if nowhere. Since Go 1.26 its `sudog` says so
+  // too.
+  Address queue_offset = 0;
   // A function whose first argument, if it has a frame, must be the object itself.
   std::string_view witness;
 };
+
+// Its argument is the queue's address. That of any other function is the object itself.
+inline constexpr std::string_view kAcquire = "runtime.semacquire1";
 
 inline constexpr std::string_view kMutex = "sync.Mutex";
 inline constexpr std::string_view kWeighted = "semaphore.Weighted";

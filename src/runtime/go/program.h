@@ -14,7 +14,7 @@ struct Layout {
     size_t bytes = 0;  // that cover them all
   } g;
   struct {
-    Field g, waitlink, c;
+    Field g, elem, waitlink, c;
     size_t bytes = 0;
   } sudog;
   struct {

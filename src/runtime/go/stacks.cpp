@@ -94,7 +94,8 @@ Stacks::Unwound Stacks::unwind(const Goroutine& goroutine, std::string_view copy
 
   constexpr Address kLowestObject = 4096;
   const Address argument = arguments_[*path->argument_call];
-  const Address object = argument - path->parking.before;
+  const Parking& parking = path->parking;
+  const Address object = argument - (parking.argument_of == kAcquire ? parking.queue_offset : 0);
   const bool sound = argument >= kLowestObject && argument % 4 == 0 &&
                      (!path->witness_call || arguments_[*path->witness_call] == object);
   return {path, sound ? object : 0};

@@ -48,6 +48,7 @@ std::vector<std::shared_ptr<const Wait>> WaitReader::read(std::span<const Subjec
     read_limit(waits[i]);
   }
 
+  read_queues(subjects, waits);
   std::vector<Channels> channels = find_channels(subjects, waits);
   read_channels(channels);
   std::vector<std::shared_ptr<const Wait>> result(subjects.size());
@@ -56,6 +57,30 @@ std::vector<std::shared_ptr<const Wait>> WaitReader::read(std::span<const Subjec
     if (!moved[i]) result[i] = std::make_shared<const Wait>(std::move(waits[i]));
   }
   return result;
+}
+
+// Where the runtime records the queue, that beats an argument which no second frame confirms: a new
+// compiler may keep the argument elsewhere.
+void WaitReader::read_queues(std::span<const Subject> subjects, std::span<Wait> waits) {
+  const auto& sudog = program_.layout.sudog;
+  Batch batch;
+  std::vector<size_t> queued;
+  for (size_t i = 0; i < subjects.size(); ++i) {
+    const Goroutine& goroutine = subjects[i].goroutine;
+    const CallPath* path = waits[i].path.get();
+    if (path == nullptr || path->parking.queue_offset == 0) continue;
+    if (goroutine.status != Status::waiting || goroutine.waiting == 0) continue;
+    if (path->witness_call && waits[i].object != 0) continue;
+    batch.add(goroutine.waiting, sudog.bytes);
+    queued.push_back(i);
+  }
+  batch.read(target_);
+  for (size_t number = 0; number < queued.size(); ++number) {
+    Wait& wait = waits[queued[number]];
+    const Address queue = value_of(batch[number], sudog.elem);
+    const bool own = value_of(batch[number], sudog.g) == subjects[queued[number]].address;
+    wait.object = own && queue != 0 ? queue - wait.path->parking.queue_offset : 0;
+  }
 }
 
 void WaitReader::read_limit(Wait& wait) {
@@ -67,6 +92,8 @@ void WaitReader::read_limit(Wait& wait) {
   if (wait.object != 0 && limit.size > 0) {
     wait.capacity = as_capacity(target_.value_at<Address>(wait.object + limit.offset).value_or(0));
   }
+  // Nobody waits for a pool without a size, so that address was not the pool's.
+  if (limit.size > 0 && wait.capacity == 0) wait.object = 0;
   // Without a limit, a request for a connection waits only for it to be dialled.
   if (kind == kTransport && wait.capacity == 0) wait = {wait.path, Activity::io};
 }

@@ -41,6 +41,7 @@ class WaitReader {
   };
   using Channels = std::vector<Channel>;
 
+  void read_queues(std::span<const Subject> subjects, std::span<Wait> waits);
   std::vector<Channels> find_channels(std::span<const Subject> subjects, std::span<Wait> waits);
   void read_channels(std::span<Channels> all);
   void settle_on_channel(Channels channels, Wait& wait);
