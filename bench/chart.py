@@ -9,7 +9,7 @@ from bench.tracers import NONE, OURS
 
 LEFT, SPAN, WIDTH, ROW = 190, 480, 730, 18
 LONGEST = 1.2  # the ratio at the right edge
-GOAL = 0.98
+GOAL = 0.99
 
 
 def x_of(kept: float) -> float:

@@ -13,7 +13,7 @@ from typing import Any
 
 from accuracy.process import RunError
 from accuracy.scoring import outcome_of
-from bench import targets
+from bench import short_processes, targets
 from bench.targets import Subject
 from bench.tracers import NONE, OURS, PEERS, Tracer
 
@@ -24,6 +24,11 @@ AFTER_DETACH = 0.05  # for the kernel to finish freeing a tracer's programs and 
 PEER_ROWS = [("ticket-yield", 2), ("ticket-yield", 4), ("always-wake", 2)]
 # The other workloads whose operations come fast enough to count in a window.
 OTHER_ROWS = [("compute", 2), ("async-churn", 1), ("matrix-per-worker", 2), ("matrix-local", 2)]
+IO_ROWS = [("io-futures", 2), ("io-blocking", 2)]
+# Healthy cases of the accuracy corpus, each under as much load as its client can give.
+SERVICES = ["mariadb-spread-rows", "gohttp-cpufree", "hikari-busy-large-pool", "gunicorn-no-lock"]
+COST_ROWS = [("tls-add", 2), ("always-wake", 2), ("ticket-yield", 4), ("ticket-blocking", 4)]
+EARLY_SLICES = 1.7  # seconds in which a trace reads symbols, and takes more stacks
 NOISE_ROW = "mutex-add-2"  # among the most erratic
 INITIAL_PID_NAMESPACE = "pid:[4026531836]"
 
@@ -36,7 +41,7 @@ def traced_window(subject: Subject, name: str, options: Options) -> Record:
     if name == NONE:
         time.sleep(options.settle)
         return {"during": subject.meter(options.window)}
-    with Tracer(name, options.build, subject.pid) as tracer:
+    with Tracer(name, options.build, subject) as tracer:
         tracer.wait_attached()
         time.sleep(options.settle)
         cpu, began = tracer.cpu_seconds(), time.monotonic()
@@ -69,14 +74,58 @@ def overhead(options: Options) -> Iterator[Record]:
     listing = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     names = [row["name"] for row in listing if row["family"] == "counters"]
     rows = [(name, threads) for threads in options.threads or [2] for name in names]
-    for name, threads in rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS]:
+    for name, threads in rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS, *IO_ROWS]:
         if wanted(row := f"{name}-{threads}", options):
             tracers = ["default", NONE] if row == NOISE_ROW else ["default"]
             with targets.workload(options.build, name, threads) as subject:
                 yield from interleave(row, subject, tracers, 20, options)
+    for name in SERVICES:
+        if wanted(name, options):
+            with targets.service(options.build, name) as subject:
+                yield from interleave(name, subject, ["default"], 20, options)
+    if wanted("uninterrupted", options):
+        with targets.stress(options.build, "uninterrupted") as subject:
+            yield from interleave("uninterrupted", subject, ["default"], 20, options)
     if wanted("bystander", options):
         with targets.bystander(options.build) as subject:
             yield from interleave("bystander", subject, ["default"], 20, options)
+
+
+def accounted(row: str, subject: Subject, options: Options) -> Iterator[Record]:
+    """The CPU time that one trace takes in its steady state, which noise hardly changes."""
+    with Tracer("default", options.build, subject) as tracer:
+        tracer.wait_attached()
+        time.sleep(EARLY_SLICES)
+        own = []
+        for _ in range(options.rounds or 10):
+            cpu, began = tracer.cpu_seconds(), time.monotonic()
+            time.sleep(options.window)
+            own.append((tracer.cpu_seconds() - cpu) / (time.monotonic() - began))
+        tracer.stop()
+        report = tracer.report()
+    hooks = report["overhead"]["probe_cpu_seconds"] / report["seconds"]
+    common = {"subject": row, "tracer": "default", "outcome": outcome_of(report)}
+    for tracer_cpu in own:
+        share = (tracer_cpu + hooks) / len(os.sched_getaffinity(0))
+        yield {**common, "tracer_cpu": tracer_cpu, "hooks_cpu": hooks, "share": share}
+
+
+def cost(options: Options) -> Iterator[Record]:
+    for name, threads in [*COST_ROWS, *IO_ROWS]:
+        if wanted(row := f"{name}-{threads}", options):
+            with targets.workload(options.build, name, threads) as subject:
+                yield from accounted(row, subject, options)
+    for name in SERVICES:
+        if wanted(name, options):
+            with targets.service(options.build, name) as subject:
+                yield from accounted(name, subject, options)
+
+
+def short(options: Options) -> Iterator[Record]:
+    for job in short_processes.JOBS:
+        if wanted(job, options):
+            for record in short_processes.measure(job, options.build, options.rounds or 20):
+                yield {"subject": job, "tracer": "default", **record}
 
 
 def peers(options: Options) -> Iterator[Record]:
@@ -96,7 +145,7 @@ def latency(options: Options) -> Iterator[Record]:
 def whole_trace(subject: Subject, name: str, seconds: float, options: Options) -> Record:
     """One `attach` from start to exit."""
     began, maps = time.monotonic(), 0
-    with Tracer(name, options.build, subject.pid, seconds) as tracer:
+    with Tracer(name, options.build, subject, seconds) as tracer:
         ended = os.pidfd_open(tracer.pid)
         try:
             while not select.select([ended], [], [], 0.1)[0]:
@@ -136,11 +185,14 @@ def scale(options: Options) -> Iterator[Record]:
     if wanted("top-1000", options):
         for record in watch_top(options, ["crowd", "1000"], 10, options.rounds or 1):
             yield {"subject": "top-1000", **record}
+    if wanted("top-fork-storm", options):
+        for record in watch_top(options, ["fork-storm"], 3, options.rounds or 1):
+            yield {"subject": "top-fork-storm", **record}
 
 
 def watch_top(options: Options, mode: list[str], every: float, count: int) -> Iterator[Record]:
     with targets.stress(options.build, *mode) as crowd:
-        with Tracer("top", options.build, crowd.pid) as top:
+        with Tracer("top", options.build, crowd) as top:
             top.wait_attached()
             time.sleep(3)  # the first refreshes meet every process for the first time
             began = time.monotonic()
@@ -167,6 +219,8 @@ def soak(options: Options) -> Iterator[Record]:
 
 PARTS: dict[str, Callable[[Options], Iterator[Record]]] = {
     "overhead": overhead,
+    "cost": cost,
+    "short": short,
     "peers": peers,
     "latency": latency,
     "start-up": start_up,

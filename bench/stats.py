@@ -47,6 +47,15 @@ def small_sample_stretch(count: int) -> float:
     return t / z * math.sqrt(count / freedom)
 
 
+def mean_of(values: Sequence[float]) -> Estimate:
+    """For amounts that come in bursts, where trimming would drop the cost itself."""
+    mean, count = statistics.fmean(values), len(values)
+    if count < FEWEST_FOR_INTERVAL:
+        return Estimate(mean, None, count)
+    error = 1.96 * statistics.pstdev(values) / math.sqrt(count) * small_sample_stretch(count)
+    return Estimate(mean, (mean - error, mean + error), count)
+
+
 def estimate(triples: Sequence[Triple]) -> Estimate:
     """The ratio of traced to untraced windows, which must be in the order they were measured.
 

@@ -41,7 +41,14 @@ class Output(unittest.TestCase):
             row = {"part": "overhead", "run": run, "subject": subject, "tracer": "default"}
             return [{**row, **window}] * 3
 
-        pooled = records("a", 99, "1") + records("bystander", 50, "1") + records("a", 99, "2")
+        pooled = records("a", 99.5, "1") + records("bystander", 50, "1") + records("a", 99.5, "2")
         text = tables.markdown(pooled)
-        self.assertIn("| all workloads | default | 6 | 0.990 (0.990-0.990) | 0.98: met |", text)
+        self.assertIn("| all workloads | default | 6 | 0.995 (0.995-0.995) | 0.99: met |", text)
         self.assertIn("bystander", "".join(ElementTree.fromstring(chart.svg(pooled)).itertext()))
+
+    def test_a_cost_that_comes_in_bursts_is_counted_whole(self):
+        row = {"part": "cost", "subject": "a", "tracer": "default", "outcome": "0", "hooks_cpu": 0}
+        shares = [0.001] * 90 + [0.2] * 10
+        text = tables.markdown([{**row, "tracer_cpu": s, "share": s} for s in shares])
+        self.assertIn("| 2.090 (", text)
+        self.assertNotIn("| met |", text)

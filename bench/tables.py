@@ -1,14 +1,16 @@
 """Records to Markdown."""
 
 import collections
+import math
 import statistics
 from collections.abc import Callable, Iterable
 
 from bench.parts import Record
-from bench.stats import Estimate, estimate
+from bench.stats import Estimate, estimate, mean_of
 from bench.tracers import NONE, OURS, PEERS
 
 MB = 1e6
+APART = ("bystander", "uninterrupted")  # not a traced program's throughput
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -44,7 +46,7 @@ def peak_memory(records: list[Record]) -> str:
 
 def overhead_rows(records: list[Record]) -> dict[tuple[str, str], list[Record]]:
     rows = dict(sorted(grouped(records).items(), key=lambda row: row[0][1] == NONE))
-    pooled = [r for r in records if r["tracer"] == "default" and r["subject"] != "bystander"]
+    pooled = [r for r in records if r["tracer"] == "default" and r["subject"] not in APART]
     return {**rows, ("all workloads", "default"): pooled} if pooled else rows
 
 
@@ -52,7 +54,7 @@ def overhead(records: list[Record]) -> str:
     rows = []
     for (subject, tracer), group in overhead_rows(records).items():
         kept = ratio(group)
-        goal = 0.99 if subject == "bystander" else 0.98
+        goal = 0.995 if subject == "bystander" else 0.99
         rows.append(
             [subject, tracer, str(kept.windows), str(kept)]
             + [f"{goal}: {kept.against(goal)}" if tracer == "default" else ""]
@@ -61,6 +63,30 @@ def overhead(records: list[Record]) -> str:
         )
     header = ["workload-threads", "tracer", "windows", "throughput kept", "goal"]
     return table([*header, "own CPU, of a core", "stated cost", "level"], rows)
+
+
+def cost(records: list[Record]) -> str:
+    rows = []
+    for (subject, _), group in grouped(records).items():
+        percent = mean_of([100 * r["share"] for r in group])
+        parts = [statistics.fmean(r[key] for r in group) for key in ("tracer_cpu", "hooks_cpu")]
+        rows.append(
+            [subject, str(percent.windows), *(f"{part:.2%}" for part in parts), str(percent)]
+            + [percent.against(-math.inf, 1), group[-1]["outcome"]]
+        )
+    header = ["subject", "windows", "own CPU, of a core", "hooks and samples, of a core"]
+    return table([*header, "both, % of all CPUs", "under 1%", "level"], rows)
+
+
+def short(records: list[Record]) -> str:
+    rows = []
+    for (subject, _), group in grouped(records).items():
+        longer = ratio(group)
+        rows.append(
+            [subject, str(longer.windows), median(group, "before", ".2f"), str(longer)]
+            + [longer.against(0, 1.05), tally(group, "outcome")]
+        )
+    return table(["job", "runs", "untraced, s", "times as long", "at most 1.05", "level"], rows)
 
 
 def peers(records: list[Record]) -> str:
@@ -122,6 +148,8 @@ def soak(records: list[Record]) -> str:
 
 TABLES: dict[str, Callable[[list[Record]], str]] = {
     "overhead": overhead,
+    "cost": cost,
+    "short": short,
     "peers": peers,
     "latency": latency,
     "start-up": start_up,

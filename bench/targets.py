@@ -6,11 +6,13 @@ import os
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from accuracy import corpus
 from accuracy.process import Program, family
+from accuracy.stage import staged
 
 # Given a window's length, waits it out and returns the throughput or latency during it.
 Meter = Callable[[float], float]
@@ -22,6 +24,7 @@ SLOT_WORDS = 16  # in a progress file, a count every 128 bytes
 class Subject:
     pid: int  # what tracers attach to
     meter: Meter
+    flags: Sequence[str] = ()  # for `conclevel attach`
 
 
 def rate_of(count: Callable[[], int]) -> Meter:
@@ -65,6 +68,14 @@ def workload(build: Path, name: str, threads: int) -> Iterator[Subject]:
 def stress(build: Path, *arguments: str) -> Iterator[Subject]:
     with isolated(str(build / "bench/stress"), *arguments) as (program, pid):
         yield Subject(pid, rate_of(lambda: int(program.ask("count"))))
+
+
+@contextlib.contextmanager
+def service(build: Path, name: str) -> Iterator[Subject]:
+    """A case of the accuracy corpus, with its client."""
+    case = next(case for case in corpus.load() if case.name == name)
+    with staged(case, build, LONGEST_RUN) as running:
+        yield Subject(running.pid, rate_of(lambda: running.progress()[0]), case.flags)
 
 
 @contextlib.contextmanager

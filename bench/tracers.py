@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from accuracy.process import RunError, family, proc_number, proc_text, stat_fields
+from bench.targets import Subject
 
 OURS = ["default", "exact", "top"]
 PEERS = ["offcputime", "perf stat", "syscount -L", "bpftrace", "strace -fc"]
@@ -34,10 +35,10 @@ tracepoint:syscalls:sys_exit_futex, tracepoint:syscalls:sys_exit_sched_yield /@b
 }"""
 
 
-def command_for(name: str, build: Path, pid: int, seconds: float = 3600) -> list[str]:
-    conclevel, target = str(build / "conclevel"), str(pid)
-    attach = [conclevel, "attach", target, "-d", str(seconds), "--json"]
-    if name == "top" and os.readlink(f"/proc/{pid}/ns/pid") == os.readlink("/proc/self/ns/pid"):
+def command_for(name: str, build: Path, subject: Subject, seconds: float) -> list[str]:
+    conclevel, target = str(build / "conclevel"), str(subject.pid)
+    attach = [conclevel, "attach", target, "-d", str(seconds), "--json", *subject.flags]
+    if name == "top" and os.readlink(f"/proc/{target}/ns/pid") == os.readlink("/proc/self/ns/pid"):
         raise RunError("top is measured only on a subject with a PID namespace of its own")
     return {
         "default": attach,
@@ -52,8 +53,8 @@ def command_for(name: str, build: Path, pid: int, seconds: float = 3600) -> list
 
 
 class Tracer:
-    def __init__(self, name: str, build: Path, target: int, seconds: float = 3600) -> None:
-        self.name, self._target = name, target
+    def __init__(self, name: str, build: Path, target: Subject, seconds: float = 3600) -> None:
+        self.name, self._target = name, target.pid
         self._output, self._errors = tempfile.TemporaryFile(), tempfile.TemporaryFile()
         self.process = subprocess.Popen(
             command_for(name, build, target, seconds),

@@ -2,7 +2,7 @@
 BENCH_SUBJECTS := $(patsubst bench/subjects/%.cpp,$(BUILD)/bench/%,$(wildcard bench/subjects/*.cpp))
 
 .PHONY: bench bench-programs bench-test
-bench: all bench-programs
+bench: all bench-programs accuracy-programs
 	$(Q)scripts/as-root.sh Tracing $(PYTHON) -B -m bench.runner --build $(BUILD) $(BENCH_FLAGS)
 
 bench-programs: $(BENCH_SUBJECTS)

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <chrono>
 #include <vector>
 
 #include "accuracy/programs/harness.h"
@@ -66,6 +67,28 @@ void bystander() {
   threads(1, [](int) { syscall(SYS_getppid); });
 }
 
+// An operation is 100 us on a CPU with no interruption: the thread reads the clock in a loop, and
+// leaves out the gaps. How fast the CPU happens to be, which a neighbour changes, plays no part.
+void uninterrupted() {
+  using namespace std::chrono;
+  threads(2, [](int) {
+    auto last = steady_clock::now();
+    for (nanoseconds kept{}; kept < 100us;) {
+      const auto now = steady_clock::now();
+      if (now - last < 1us) kept += now - last;
+      last = now;
+    }
+  });
+}
+
+void fork_storm() {
+  threads(2, [](int) {
+    const pid_t child = fork();
+    if (child == 0) _exit(0);
+    waitpid(child, nullptr, 0);
+  });
+}
+
 // Processes that wake every five seconds.
 void crowd() {
   for (int i = 0; i < argument; ++i) {
@@ -102,6 +125,8 @@ int main(int argc, char** argv) {
                    {"addresses", many_addresses},
                    {"thread-churn", thread_churn},
                    {"bystander", bystander},
+                   {"uninterrupted", uninterrupted},
+                   {"fork-storm", fork_storm},
                    {"crowd", crowd},
                    {"churning-crowd", churning_crowd},
                });
