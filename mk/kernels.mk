@@ -14,6 +14,11 @@ $(DOWNLOADS)/linux-%-amd64/vmlinuz:
 $(DOWNLOADS)/linux-%-arm64/vmlinuz:
 	$(Q)scripts/unpack-packages.sh arm64 $(@D) kernel $(KERNEL_PACKAGE_$*)-arm64
 
+# Debian 11's, which is too old and has to be refused.
+OLD_KERNEL := $(DOWNLOADS)/linux-bullseye/vmlinuz
+$(OLD_KERNEL):
+	$(Q)RELEASE=bullseye scripts/unpack-packages.sh amd64 $(@D) kernel linux-image-cloud-amd64
+
 $(BUILD)/tests/known-calls: $(BUILD)/obj/tests/kernels/known_calls.o
 	$(call link)
 $(BUILD)/tests/without-admin: $(BUILD)/obj/tests/kernels/without_admin.o
@@ -32,8 +37,9 @@ $(BUSYBOX):
 .PHONY: test-kernels test-arm64
 test-kernels:
 	$(call packages,build kernels)
-	$(Q)$(MAKE) $(JOBS) $(call guest_programs,$(BUILD)) $(call kernels,amd64) $(BUSYBOX)
-	$(Q)$(RUN_GUESTS) --kernels $(call kernels,amd64) --programs $(BUSYBOX) $(call guest_programs,$(BUILD))
+	$(Q)$(MAKE) $(JOBS) $(call guest_programs,$(BUILD)) $(call kernels,amd64) $(OLD_KERNEL) $(BUSYBOX)
+	$(Q)$(RUN_GUESTS) --kernels $(call kernels,amd64) --too-old $(OLD_KERNEL) \
+	  --programs $(BUSYBOX) $(call guest_programs,$(BUILD))
 
 ARM64_ROOT := $(DOWNLOADS)/sysroot-arm64
 $(ARM64_ROOT)/bin/busybox:

@@ -4,11 +4,12 @@
 # Downloads from this machine's apt sources and unpacks into FOLDER: the current kernel of a series
 # as FOLDER/vmlinuz, or packages with all that they depend on. It keeps package lists of its own, so
 # it needs no privileges, and the machine's packages and architectures stay as they are.
+# With RELEASE=CODENAME in the environment, it takes that Debian release from the machine's mirror.
 set -euo pipefail
 architecture=$1 folder=$(realpath -m "$2") kind=$3
 shift 3
 
-state=$(dirname "$folder")/apt-$architecture
+state=$(dirname "$folder")/apt-$architecture${RELEASE:+-$RELEASE}
 mkdir -p "$state/lists/partial"
 exec 9>"$state/lock"
 flock 9
@@ -35,6 +36,12 @@ Acquire::Retries "3";
 Debug::NoLocking "true";
 CONFIG
 } >"$work/apt.conf"
+if [ -n "${RELEASE:-}" ]; then
+  # shellcheck disable=SC2016 # apt's placeholder, not the shell's
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${mirror:-http://deb.debian.org/debian} $RELEASE main" >"$work/sources.list"
+  printf 'Dir::Etc::SourceList "%s";\nDir::Etc::SourceParts "%s";\n' "$work/sources.list" "$work/no-hooks" >>"$work/apt.conf"
+fi
 export APT_CONFIG=$work/apt.conf LC_ALL=C
 
 if [ -z "$(find "$state" -maxdepth 1 -name updated -mmin -60)" ]; then

@@ -1,6 +1,7 @@
 """What must hold in a guest. Each check is a function; the lists at the end say where it runs."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -137,6 +138,60 @@ def top_sees_every_process(guest: Guest) -> None:
     expect_level(reports[waker], 3, "syscall-per-op")
 
 
+def hooks_need_no_memory(guest: Guest) -> None:
+    """New threads sleep and wake under every hook, while the kernel is short of memory."""
+    free = int(guest.output("awk '/^MemFree/ {print $2}' /proc/meminfo"))
+    room = 150_000  # in kB, for the tracer and the workloads
+    guest.output(
+        f"mkdir /ballast && mount -t tmpfs -o size=100% none /ballast"
+        f" && fallocate -l {free - room}k /ballast/first"
+    )
+    with workload(guest, "async-churn", 1) as churn, workload(guest, "ticket-blocking", 4) as lock:
+        # The rest goes once the tracer is attached, down to the reserve that reclaim defends.
+        guest.output(
+            f"conclevel top -b -p {churn},{lock} -d 1 -n 3 --exact --json >/tmp/short & top=$!;"
+            " until [ -s /tmp/short ]; do kill -0 $top || exit 1; sleep 0.1; done;"
+            " left=$(awk '/^MemAvailable/ {print $2}' /proc/meminfo);"
+            " fallocate -l $((left - 8000))k /ballast/second; wait $top"
+        )
+    guest.output("umount /ballast")
+    reports = [json.loads(line) for line in guest.output("cat /tmp/short").splitlines()]
+    last = {report["pid"]: report for report in reports}
+    expect_level(last[lock], 4, "lock-convoy")
+    expect(last[churn]["events"]["forks"] > 0, "new threads", last[churn])
+    expect(all(r["lost"]["thread_state"] == 0 for r in reports), "every thread tracked", reports)
+    log = guest.output("dmesg")
+    expect(not re.search("BUG:|WARNING:|allocation failure", log), "a clean log", log[-6000:])
+
+
+def frozen_process_is_stopped(guest: Guest) -> None:
+    group = "/sys/fs/cgroup/frozen"
+    with workload(guest, "ticket-blocking", 4) as pid:
+        guest.output(
+            f"mkdir {group} && echo {pid} >{group}/cgroup.procs && echo 1 >{group}/cgroup.freeze"
+            f" && until grep -q 'frozen 1' {group}/cgroup.events; do sleep 0.1; done"
+        )
+        report = trace(guest, pid)
+    expect(report["state"] == "inconclusive" and "stopped" in report["summary"], "stopped", report)
+
+
+def tickless_cpu_runs_its_thread(guest: Guest) -> None:
+    """The guest's last CPU has no ticks while it has one thread, and counts run time seldom."""
+    tickless = guest.output("cat /sys/devices/system/cpu/nohz_full")
+    expect(tickless.strip() == "3", "CPU 3 without ticks", tickless)
+    with workload(guest, "compute", 1, "taskset -c 3") as pid:
+        report = trace(guest, pid, 4)
+    expect(report["time"]["queued"] < report["seconds"] / 4, "little time in the queue", report)
+
+
+def old_kernel_is_refused(guest: Guest) -> None:
+    attach = guest.run("conclevel attach 1 -d 1")
+    plain = len(attach.err.splitlines()) == 1 and "older than 5.15" in attach.err
+    expect(attach.status == 1 and plain, "one line that names the version", str(attach))
+    doctor = guest.run("conclevel doctor")
+    expect(doctor.status == 1 and "5.15" in doctor.out, "a diagnosis", str(doctor))
+
+
 def offline_cpu_is_skipped(guest: Guest) -> None:
     cpus = "/sys/devices/system/cpu"
     online = guest.output(f"echo 0 >{cpus}/cpu1/online && cat {cpus}/online")
@@ -184,8 +239,12 @@ CHECKS: dict[int, list[Check]] = {
         atomic_add_is_inconclusive,
         cgroup_is_traced_and_its_quota_named,
         top_sees_every_process,
+        frozen_process_is_stopped,
+        hooks_need_no_memory,
         forbidden_samples_are_explained,
         lockdown_is_explained,
     ],
-    4: [offline_cpu_is_skipped],
+    4: [offline_cpu_is_skipped, tickless_cpu_runs_its_thread],
 }
+# For kernels that are too old, on one CPU.
+REFUSALS: list[Check] = [old_kernel_is_refused]

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import initramfs
-from checks import CHECKS, Check
+from checks import CHECKS, REFUSALS, Check
 from guest import ARCHITECTURES, Architecture, Guest, GuestLost
 
 
@@ -19,6 +19,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--architecture", choices=ARCHITECTURES, default="amd64")
     parser.add_argument("--sysroot", type=Path, default=Path("/"), help="has the libraries")
     parser.add_argument("--kernels", type=Path, nargs="+", required=True)
+    parser.add_argument("--too-old", type=Path, nargs="*", default=[], help="kernels to refuse")
     parser.add_argument("--programs", type=Path, nargs="+", required=True, help="with busybox")
     parser.add_argument("--only", nargs="*", help="run the checks whose names have these words")
     parser.add_argument("--command", help="run this in each kernel instead, and show its output")
@@ -57,17 +58,17 @@ def count_passes(
     return passed
 
 
+def named(checks: list[Check], words: list[str] | None) -> list[Check]:
+    return [check for check in checks if any(word in check.__name__ for word in words or [""])]
+
+
 def chosen_checks(arguments: argparse.Namespace) -> dict[int, list[Check]]:
     def command(guest: Guest) -> None:
         say(guest.output(f"exec 2>&1; {arguments.command}"))
 
     if arguments.command:
         return {1: [command]}
-    words = arguments.only or [""]
-    return {
-        cpus: [check for check in checks if any(word in check.__name__ for word in words)]
-        for cpus, checks in CHECKS.items()
-    }
+    return {cpus: named(checks, arguments.only) for cpus, checks in CHECKS.items()}
 
 
 def main() -> int:
@@ -79,6 +80,8 @@ def main() -> int:
         for kernel in arguments.kernels
         if checks
     ]
+    if not arguments.command and (refusals := named(REFUSALS, arguments.only)):
+        boots += [(kernel, 1, refusals) for kernel in arguments.too_old]
     # A guest keeps one host CPU busy.
     with (
         tempfile.TemporaryDirectory() as folder,
