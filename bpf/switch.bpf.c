@@ -165,6 +165,8 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   __u64 watched = now > from ? now - from : 0;
 
   struct task_struct* waker = bpf_get_current_task_btf();
+  // If it waited for a kernel lock, the tracer held that: see is_held_by_tracer().
+  if (waker->tgid == own_tgid) memo->kernel_lock = 0;
   struct cl_syscall wait = current_call(task);
   struct identity by = identify(waker);
   union cl_key key = key_of(CL_SLEEPS, who.pid, thread_id(task), &wait);

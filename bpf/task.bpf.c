@@ -138,10 +138,6 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   struct identity who = identify(task);
   if (!who.mark) return 0;
   __u32 guardian = guardian_of(task);
-  struct cl_task_totals* totals = count_event(guardian ? guardian : who.pid);
-  if (!totals) return 0;
-  totals->exits++;
-
   __u64 now = bpf_ktime_get_ns();
   bool last = task->signal->live.counter == 0;
   if (!guardian && (last || task->pid == task->tgid || !may_be_brief(task, now))) {
@@ -149,6 +145,8 @@ int BPF_PROG(on_exit, struct task_struct* task) {
     send(task, who.pid, CL_EXIT, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
     return 0;
   }
+  struct cl_task_totals* totals = count_event(guardian ? guardian : who.pid);
+  if (!totals) return 0;
   // The kernel has not yet added the last stretch on the CPU, which for most is the only one.
   __u64 life = now - task->start_time;
   __u64 queued = queued_ns(task);

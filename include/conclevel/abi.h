@@ -95,7 +95,7 @@ struct cl_sleep_totals {
 };
 
 struct cl_task_totals {
-  __u64 forks, threads, exits, execs, renames;
+  __u64 forks, threads, execs, renames;
   // Of the threads and child processes that lived too briefly for a record each.
   __u64 brief, brief_processes, alive_ns, running_ns, queued_ns, voluntary, involuntary;
 };

@@ -17,6 +17,11 @@ Tally& brief_tally(std::vector<Tally>& tallies, const Tally& like) {
 }  // namespace
 
 void adopt_brief_process(ProcessSlice& ancestor, const ProcessSlice& brief) {
+  ancestor.events.forks += brief.events.forks;
+  ancestor.events.threads += brief.events.threads;
+  ancestor.events.exits += brief.events.exits;
+  ancestor.events.execs += brief.events.execs;
+  ancestor.events.renames += brief.events.renames;
   for (const Sample& sample : brief.samples) {
     ancestor.samples.push_back({.time = sample.time,
                                 .tid = kBriefThreads,

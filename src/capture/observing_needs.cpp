@@ -38,11 +38,11 @@ double counted_in(const std::vector<Tally>& tallies) {
 bool calls_matter(const Snapshot& snapshot) {
   if (snapshot.sample_period == 0) return true;
   return std::ranges::any_of(snapshot.processes, [&](const ProcessSlice& slice) {
-    // Memory calls are the operations on a contended mmap_lock.
     return std::ranges::count_if(slice.samples, is_counted_call, &Sample::call) >=
                kTellingSamples ||
            counted_in(slice.calls) > kTellingCalls * snapshot.call_window ||
            counted_in(slice.sleeps) > kTellingSleeps * snapshot.switch_window ||
+           // Memory calls are the operations on a contended mmap_lock.
            std::ranges::any_of(slice.calls, [](const CallTally& tally) {
              return tally.call == Call::kernel_lock && tally.object == kMmapLock;
            });
@@ -54,7 +54,7 @@ cl_allowance stack_allowance(unsigned slices, Count samples) {
   // Spread over the slice, with some to spare. Odd, so that it does not fall in step with threads
   // that take turns.
   allowance.samples_per_stack = static_cast<std::uint32_t>(samples / allowance.samples) | 1;
-  allowance.samples += allowance.samples / 2;
+  allowance.samples *= 2;
   return allowance;
 }
 

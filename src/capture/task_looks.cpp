@@ -13,11 +13,14 @@ namespace {
 constexpr size_t kMostTaskSamples = 32768;
 constexpr size_t kMostPlaces = 512;
 constexpr size_t kMostReaderNotes = 8;
+// A sleep that has lasted this long is unlikely to end during a look.
+constexpr double kSettledSleep = 0.1;
 
 }  // namespace
 
 void TaskLooks::take(std::span<const cl_thread> rows, Inspector& inspector, ProcessSlice& slice,
                      StackTable& stacks) {
+  unchecked_.clear();
   if (rows.empty() || slice.task_samples.size() >= kMostTaskSamples) return;
   if (!inspector.still_running()) return;
   std::map<Pid, Sleep> before = std::exchange(sleeps_, {});
@@ -72,9 +75,28 @@ void TaskLooks::file(runtime::Look look, const std::map<Pid, runtime::KernelThre
       sample.call = wait.call;
       sample.word = wait.object;
       sample.age = std::max(sample.age, wait.age);
+      if (sample.stack != 0 && wait.age < kSettledSleep) {
+        unchecked_.push_back(slice.task_samples.size() - 1);
+      }
     }
     if (sample.object != 0 && places_.size() < kMostPlaces) {
       places_.try_emplace(sample.object, std::move(task.place));
+    }
+  }
+}
+
+void TaskLooks::check(std::span<const cl_thread> rows, ProcessSlice& slice) {
+  std::map<Pid, OpenWait> waits;
+  for (const cl_thread& row : rows) {
+    if (row.state == CL_ASLEEP) waits[static_cast<Pid>(row.tid)] = wait_in(row.syscall);
+  }
+  for (const size_t index : std::exchange(unchecked_, {})) {
+    TaskSample& sample = slice.task_samples.at(index);
+    // One that is back in the same wait counts as still there, or a hot lock would have no line.
+    const auto now = waits.find(sample.tid);
+    if (now == waits.end() || now->second.call != sample.call ||
+        now->second.object != sample.word) {
+      sample.stack = 0;
     }
   }
 }

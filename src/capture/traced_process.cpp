@@ -81,6 +81,7 @@ void TracedProcess::add_thread(const cl_thread& row, const SliceTimes& times) {
   // An exiting thread's exit record has the last word, and may already have come.
   const bool listed = row.kind != CL_EXIT;
   listed_ |= listed;
+  slice_.events.exits += !listed;
   gone_ |= row.live_threads == 0;
   threaded_ |= row.live_threads > 1;
   if (row.tid == row.pid) slice_.parent = static_cast<Pid>(row.parent);
@@ -107,7 +108,7 @@ void TracedProcess::add_tally(const cl_tally& tally) {
     const cl_task_totals& totals = tally.of.tasks;
     slice_.events.forks += totals.forks;
     slice_.events.threads += totals.threads;
-    slice_.events.exits += totals.exits;
+    slice_.events.exits += totals.brief;
     slice_.events.execs += totals.execs;
     slice_.events.renames += totals.renames;
     leftovers_.brief_processes += totals.brief_processes;

@@ -49,7 +49,12 @@ class TracedProcess {
   // once, and only while the budget has plenty.
   bool is_readable();
   bool wants_looks() { return in_focus() && inspector_ && !inspector_->readers().empty(); }
-  void look(std::span<const cl_thread> rows) { looks_.take(rows, *inspector_, slice_, stacks_); }
+  // True if the look needs check_look(), with a new listing.
+  bool look(std::span<const cl_thread> rows) {
+    looks_.take(rows, *inspector_, slice_, stacks_);
+    return looks_.needs_check();
+  }
+  void check_look(std::span<const cl_thread> rows) { looks_.check(rows, slice_); }
 
   // Ends the slice. The process has exited if no listing since the last call found it alive.
   ProcessSlice take(double seconds, Leftovers& leftovers);

@@ -146,7 +146,7 @@ bool TracedProcesses::wants_looks() {
   return std::ranges::any_of(processes_, [](auto& entry) { return entry.second.wants_looks(); });
 }
 
-void TracedProcesses::look() {
+std::map<Pid, std::vector<cl_thread>> TracedProcesses::list_for_looks() {
   std::map<Pid, std::vector<cl_thread>> rows;
   for (auto& [pid, process] : processes_) {
     if (process.wants_looks()) rows[pid];
@@ -155,7 +155,14 @@ void TracedProcesses::look() {
     const auto own = rows.find(static_cast<Pid>(row.pid));
     if (own != rows.end() && own->second.size() < kMostThreads) own->second.push_back(row);
   });
-  for (const auto& [pid, own] : rows) process(pid).look(own);
+  return rows;
+}
+
+void TracedProcesses::look() {
+  bool unsure = false;
+  for (const auto& [pid, rows] : list_for_looks()) unsure |= process(pid).look(rows);
+  if (!unsure) return;
+  for (const auto& [pid, rows] : list_for_looks()) process(pid).check_look(rows);
 }
 
 void TracedProcesses::harvest() {

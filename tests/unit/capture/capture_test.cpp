@@ -94,6 +94,29 @@ TEST_CASE("a starved thread's queue time is counted as it passes, and once") {
   CHECK(slice_after(deltas, served).queued == Approx(0.5));
 }
 
+TEST_CASE("a thread that runs on a CPU without ticks is running, not starved") {
+  ThreadDeltas deltas;
+  // Its run time is brought up to date once a second.
+  for (int slice = 0; slice < 12; ++slice) {
+    const double now = 10.125 + slice * 0.25;
+    cl_thread row = row_at(now, static_cast<int>(now));
+    row.on_cpu = 1;
+    const ThreadSlice thread = slice_after(deltas, row);
+    CHECK(thread.queued == 0);
+    CHECK(thread.running == Approx(thread.alive));
+  }
+}
+
+TEST_CASE("a sleep that the kernel also counts as queue time is counted once") {
+  const bool flagged = GENERATE(true, false);
+  ThreadDeltas deltas;
+  slice_after(deltas, row_at(10, 5));
+  cl_thread row = row_at(11, 5.25);
+  row.queued_ns = kSecond / 2;
+  deltas.add_sleeps(7, {.ns = kSecond / 2, .queued_ns = flagged ? kSecond / 2 : 0});
+  CHECK(slice_after(deltas, row).queued == Approx(flagged ? 0.25 : 0.5));
+}
+
 TEST_CASE("a sleep ages until the thread switches") {
   ThreadDeltas deltas;
   slice_after(deltas, row_at(10, 5, CL_ASLEEP));
