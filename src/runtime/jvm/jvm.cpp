@@ -36,7 +36,8 @@ std::vector<KnownWait> java_waits() {
        .title = "Apache HttpClient's connection pool",
        .advice = "Threads queue for an HTTP connection. Close every response, and raise the limit "
                  "for each host (setDefaultMaxPerRoute, which is only 2 or 5 unless it is set) and "
-                 "the total (setMaxTotal)."},
+                 "the total (setMaxTotal).",
+ .single = true},
       {.role = Role::pool,
        .functions = {"org.apache.tomcat.jdbc.pool.ConnectionPool.borrowConnection",
                      "com.alibaba.druid.pool.DruidDataSource.takeLast",
