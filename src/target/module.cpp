@@ -40,8 +40,10 @@ Module::Module(Mapping code, Process& process, Notes& notes, bool debuginfod)
       notes_(notes),
       debuginfod_(debuginfod),
       name_(file_name_of(code_.path)),
-      library_(code_.path != process.executable() &&
-               is_library_module(process.path_in_root(code_.path))) {
+      // A program is its user's own, but for Java's launcher.
+      library_(code_.path == process.executable()
+                   ? code_.path.ends_with("/bin/java")
+                   : is_library_module(process.path_in_root(code_.path))) {
   if (code_.path != process.executable()) stamp_ = process.stamp_of(code_);
   if (Binary::descriptors_to_spare()) binary();
 }

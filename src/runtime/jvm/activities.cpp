@@ -119,7 +119,8 @@ Purpose purpose_of(const Stack& stack) {
     purpose.activity = Activity::idle;
   } else if (purpose.primitive == Primitive::sleep) {
     purpose.activity = Activity::timer;
-  } else if (matches({"sun.nio.*", "java.io.*", "java.net.*"}, stack.front().function) && stack.front().line == 0) {
+  } else if (matches({"sun.nio.*", "java.io.*", "java.net.*"}, stack.front().function) &&
+             stack.front().line == 0) {
     purpose.activity = Activity::io;  // a native method
   } else if (purpose.primitive == Primitive::wait) {
     purpose.activity = inside({"java.lang.Thread.join"}) ? Activity::join : Activity::condition;

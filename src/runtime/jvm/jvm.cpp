@@ -37,7 +37,7 @@ std::vector<KnownWait> java_waits() {
        .advice = "Threads queue for an HTTP connection. Close every response, and raise the limit "
                  "for each host (setDefaultMaxPerRoute, which is only 2 or 5 unless it is set) and "
                  "the total (setMaxTotal).",
- .single = true},
+       .single = true},
       {.role = Role::pool,
        .functions = {"org.apache.tomcat.jdbc.pool.ConnectionPool.borrowConnection",
                      "com.alibaba.druid.pool.DruidDataSource.takeLast",

@@ -156,7 +156,9 @@ Sleeper Sleepers::read(const JavaThread& thread, const KernelThread& kernel,
   } else if (status.entering != 0 && sample.activity != Activity::idle) {
     sample.activity = Activity::lock;
     sleeper.monitor = status.entering;
-  } else if (collecting() && status.where == Where::blocked && (sample.activity == Activity::io || (sample.activity == Activity::timer && !sample.timed))) {
+  } else if (collecting() && status.where == Where::blocked &&
+             (sample.activity == Activity::io ||
+              (sample.activity == Activity::timer && !sample.timed))) {
     sample.activity = Activity::paused;  // its call is over, and it may not return to Java yet
   } else if (sample.activity == Activity::unknown) {
     explain_native_sleep(sleeper.task, status, kernel, collecting(), native_stack);

@@ -25,6 +25,7 @@ bool is_library_module(std::string_view path) {
               "ld-linux",   "ld-musl",      "libgomp",     "libomp.",     "libiomp", "libtbb",
               "libjvm.",    "libstd-",      "libc.musl-",  "libsqlite3.", "libuv.",  "libssl.",
               "libcrypto.", "libjemalloc.", "libtcmalloc", "libopenblas"}) ||
+         starts_with_any(name, {"libjava.", "libjli.", "libnio.", "libnet.", "libjimage."}) ||
          has_part(path, "/site-packages/") || has_part(path, "/dist-packages/");
 }
 
