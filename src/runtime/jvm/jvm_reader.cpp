@@ -80,7 +80,7 @@ Look RunningVm::look(double now, std::span<const KernelThread> threads,
     if (watched.address != thread->address) watched = {.address = thread->address};
     watched.look = looks_;
     if (!kernel.wait) {
-      watched.sleeper = {.task = {.sample = {.activity = Activity::running}}};
+      watched.sleeper = Sleeper::unsettled(Activity::running);
     } else if (watched.sleeper.settled && watched.sleeps == kernel.sleeps) {
       sleepers_.update(*thread, watched.sleeper);
     } else {

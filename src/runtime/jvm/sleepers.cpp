@@ -11,6 +11,7 @@ using Where = ThreadStatus::Where;
 constexpr size_t kMostStackMemory = 16 << 20;
 // Thousands of threads may each wait on an object of their own, and collections may be frequent.
 constexpr size_t kFollowsPerLook = 64;
+constexpr size_t kMostFollowed = 16384;
 
 // A monitor's lock and its wait() are different things to wait for, so they get different numbers.
 Address key_of(const Sleeper& sleeper, Address address) {
@@ -24,26 +25,23 @@ bool is_lock_class(std::string_view name) {
 }
 
 // A thread that sleeps in the VM or in native code, and not in one of Java's ways to wait.
-void explain_native_sleep(Task& task, const ThreadStatus& status, const KernelThread& kernel,
-                          bool collecting, const Reader::NativeStack& native_stack) {
+void explain_native_sleep(Task& task, bool in_vm, const KernelThread& kernel,
+                          const Reader::NativeStack& native_stack) {
   static const Names kPausedIn{"SafepointSynchronize::block", "SafepointMechanism::process*",
                                "VMThread::execute", "VMThread::wait_until_executed"};
   const Call call = kernel.wait ? kernel.wait->call : Call::none;
-  if (status.where == Where::blocked && collecting) {
+  if (!in_vm && call != Call::futex) {
+    const bool io =
+        call == Call::poll || call == Call::read || call == Call::write || call == Call::flush;
+    if (io) task.sample.activity = Activity::io;
+    if (call == Call::sleep) task.sample.activity = Activity::timer;
+    return;
+  }
+  Stack whole = native_stack(kernel);
+  if (has_function(whole, kPausedIn)) {
     task.sample.activity = Activity::paused;
-  } else if (status.where == Where::native_code && call != Call::futex) {
-    task.sample.activity =
-        call == Call::sleep ? Activity::timer
-        : call == Call::poll || call == Call::read || call == Call::write || call == Call::flush
-            ? Activity::io
-            : Activity::unknown;
-  } else {
-    Stack whole = native_stack(kernel);
-    if (has_function(whole, kPausedIn)) {
-      task.sample.activity = Activity::paused;
-    } else if (!task.stack || std::ranges::count(whole, Language::java, &Frame::language) > 0) {
-      task.stack = std::make_shared<const Stack>(std::move(whole));
-    }
+  } else if (!task.stack || std::ranges::count(whole, Language::java, &Frame::language) > 0) {
+    task.stack = std::make_shared<const Stack>(std::move(whole));
   }
 }
 
@@ -61,6 +59,7 @@ void Sleepers::begin_look() {
   heap_held_still();
   owners_.begin_look();
   holders_.clear();
+  if (followed_.size() > kMostFollowed) followed_.clear();
   follows_left_ = kFollowsPerLook;
 }
 
@@ -134,79 +133,103 @@ void Sleepers::name_object(Sleeper& sleeper, const Object& object, const Purpose
   const Address type = (mirrored ? mirrored : object.type)->address;
   sample.object = identities_.identify(key_of(sleeper, object.address), key_of(sleeper, type),
                                        purpose.site, word);
-  followed_.insert(sample.object);
+  sleeper.type = object.type->address;
+  followed_[sample.object] = object;
+}
+
+// False if a collection got in the way.
+bool Sleepers::read_object(Sleeper& sleeper, const ThreadStatus& status, const Purpose& purpose) {
+  TaskSample& sample = sleeper.task.sample;
+  if (collecting()) {
+    heap_held_still();  // the collection may have ended
+    if (collecting()) return false;
+  }
+  const Object object = awaited(sleeper.monitor, status);
+  name_object(sleeper, object, purpose);
+  if (sample.activity == Activity::lock) sample.owner = owner_of(sleeper, object);
+  if (sleeper.monitor == 0 && !object && heap_.readable()) {
+    // Java's own classes always name what they park on, so a thread in one of them is waking.
+    sleeper.settled = purpose.kind.empty();
+    if (purpose.kind.empty() && sample.timed) sample.activity = Activity::timer;
+  }
+  return heap_held_still();
+}
+
+// A thread in a loop is soon back in the same wait, so its state alone does not show that it ran
+// while its stack was copied. The collector rewrites stacks, but then no thread runs.
+bool Sleepers::has_run(const JavaThread& thread, const ThreadStatus& before, const Block& copy) {
+  if (!threads_.status_of(thread).same_wait(before)) return true;
+  return !collecting() &&
+         !std::ranges::equal(copy.bytes(), stacks_.copy_stack(before.anchor, thread.stack).bytes());
 }
 
 Sleeper Sleepers::read(const JavaThread& thread, const KernelThread& kernel,
                        const Reader::NativeStack& native_stack) {
-  const Sleeper running{.task = {.sample = {.activity = Activity::running}}};
   const ThreadStatus status = threads_.status_of(thread);
-  if (status.where == Where::running) return running;
+  if (status.where == Where::running) return Sleeper::unsettled(Activity::running);
   const Block copy = stacks_.copy_stack(status.anchor, thread.stack);
-  const KnownStack& stack = stack_of(status.anchor, copy);
-  const Purpose purpose = stack.purpose;
-  Sleeper sleeper{.task = {.sample = {.activity = purpose.activity}, .stack = stack.frames},
+  const auto [frames, purpose] = stack_of(status.anchor, copy);
+  Sleeper sleeper{.task = {.sample = {.activity = purpose.activity}, .stack = frames},
                   .settled = true};
   TaskSample& sample = sleeper.task.sample;
   // A monitor's waiters wake on a timer of the VM's, which is no deadline.
   sample.timed = status.entering == 0 && kernel.wait && kernel.wait->timed;
 
-  if (status.anchor.sp == 0 && status.where == Where::blocked) {
-    sample.activity = Activity::idle;  // a compiler, or another helper that runs no Java code
-  } else if (status.entering != 0 && sample.activity != Activity::idle) {
+  const bool in_vm = status.where == Where::blocked;
+  const bool call_is_over =
+      purpose.activity == Activity::io || (purpose.activity == Activity::timer && !sample.timed);
+  if (purpose.activity == Activity::idle || (in_vm && status.anchor.sp == 0)) {
+    sample.activity = Activity::idle;  // with no Java frame, it is a compiler or some such helper
+  } else if (status.entering != 0) {
     sample.activity = Activity::lock;
     sleeper.monitor = status.entering;
-  } else if (collecting() && status.where == Where::blocked &&
-             (sample.activity == Activity::io ||
-              (sample.activity == Activity::timer && !sample.timed))) {
-    sample.activity = Activity::paused;  // its call is over, and it may not return to Java yet
-  } else if (sample.activity == Activity::unknown) {
-    explain_native_sleep(sleeper.task, status, kernel, collecting(), native_stack);
-    sample.timed &= status.where == Where::native_code;
-  } else if (purpose.primitive == Primitive::wait && sample.activity != Activity::idle) {
+  } else if (in_vm && collecting() && (call_is_over || purpose.activity == Activity::unknown)) {
+    sample.activity = Activity::paused;
+    sample.timed = false;
+  } else if (purpose.activity == Activity::unknown) {
+    explain_native_sleep(sleeper.task, in_vm, kernel, native_stack);
+    sample.timed &= !in_vm;
+  } else if (purpose.primitive == Primitive::wait) {
     sleeper.monitor = status.waiting;
   }
 
   const bool parked = purpose.primitive == Primitive::park && sample.activity != Activity::idle;
-  if (sleeper.monitor != 0 || parked) {
-    const Object object = collecting() ? Object{} : awaited(sleeper.monitor, status);
-    name_object(sleeper, object, purpose);
-    if (sample.activity == Activity::lock) sample.owner = owner_of(sleeper, object);
-    if (!heap_held_still()) {
-      return {.task = {.sample = {.activity = Activity::paused}, .stack = sleeper.task.stack}};
-    }
-    if (parked && !object && heap_.readable()) {
-      // Java's own locks always name what they park on, so this one is waking.
-      if (!purpose.kind.empty()) sleeper.settled = false;
-      if (purpose.kind.empty() && sample.timed) sample.activity = Activity::timer;
-    }
+  if ((sleeper.monitor != 0 || parked) && !read_object(sleeper, status, purpose)) {
+    return Sleeper::unsettled(Activity::paused, frames);
   }
-  // A thread in a loop is soon back in the same wait, so its state alone does not show that it ran
-  // while its stack was copied. The collector rewrites stacks, but then no thread runs.
-  const bool woke =
-      !threads_.status_of(thread).same_wait(status) ||
-      sample.owner == static_cast<TaskId>(thread.tid) ||
-      (!collecting() &&
-       !std::ranges::equal(copy.bytes(), stacks_.copy_stack(status.anchor, thread.stack).bytes()));
-  return woke ? running : sleeper;
+  if (sample.owner == static_cast<TaskId>(thread.tid) || has_run(thread, status, copy)) {
+    return Sleeper::unsettled(Activity::running);
+  }
+  return sleeper;
+}
+
+// Finds a sleeper's object again after a collection. False if the thread has woken meanwhile.
+bool Sleepers::follow(const JavaThread& thread, const Sleeper& sleeper) {
+  if (sleeper.type == 0 || followed_.contains(sleeper.task.sample.object)) return true;
+  const Object object = awaited(sleeper.monitor, threads_.status_of(thread));
+  if (!heap_held_still() || !object || object.type->address != sleeper.type) return false;
+  identities_.follow(sleeper.task.sample.object, key_of(sleeper, object.address));
+  followed_[sleeper.task.sample.object] = object;
+  return true;
 }
 
 void Sleepers::update(const JavaThread& thread, Sleeper& sleeper) {
   TaskSample& sample = sleeper.task.sample;
-  const bool lock = sample.activity == Activity::lock;
   if (sample.object == 0 || collecting()) return;
-  if (lock ? !holders_.contains(sample.object)
-           : follows_left_ > 0 && !followed_.contains(sample.object)) {
-    follows_left_ -= lock ? 0 : 1;
-    const Object object = awaited(
-        sleeper.monitor, sleeper.monitor != 0 ? ThreadStatus{} : threads_.status_of(thread));
-    const Pid owner = lock ? owner_of(sleeper, object) : 0;
+  if (sample.activity != Activity::lock) {
+    if (follows_left_ == 0 || followed_.contains(sample.object)) return;
+    --follows_left_;
+    follow(thread, sleeper);
+    return;
+  }
+  if (!holders_.contains(sample.object)) {
+    if (!follow(thread, sleeper)) return;
+    const Pid owner = owner_of(sleeper, followed_[sample.object]);
     if (!heap_held_still()) return;
-    if (object) identities_.follow(sample.object, key_of(sleeper, object.address));
-    followed_.insert(sample.object);
     holders_[sample.object] = owner;
   }
-  if (lock) sample.owner = holders_[sample.object] != thread.tid ? holders_[sample.object] : 0;
+  const Pid holder = holders_[sample.object];
+  sample.owner = holder != thread.tid ? holder : 0;
 }
 
 }  // namespace conclevel::runtime::jvm

@@ -10,7 +10,12 @@ namespace conclevel::runtime::jvm {
 struct Sleeper {
   Task task;
   Address monitor = 0;   // that it waits for or in; 0 if it is parked
+  Address type = 0;      // the class of its object; 0 if that could not be read
   bool settled = false;  // this holds until the thread wakes
+
+  static Sleeper unsettled(Activity activity, SharedStack stack = nullptr) {
+    return {.task = {.sample = {.activity = activity}, .stack = std::move(stack)}};
+  }
 };
 
 // Works out what sleeping Java threads wait for, and who has that.
@@ -38,6 +43,9 @@ class Sleepers {
   const KnownStack& stack_of(Position anchor, const Block& copy);
   Object awaited(Address monitor, const ThreadStatus& status);
   void name_object(Sleeper& sleeper, const Object& object, const Purpose& purpose);
+  bool read_object(Sleeper& sleeper, const ThreadStatus& status, const Purpose& purpose);
+  bool has_run(const JavaThread& thread, const ThreadStatus& before, const Block& copy);
+  bool follow(const JavaThread& thread, const Sleeper& sleeper);
   Pid owner_of(const Sleeper& sleeper, const Object& object);
 
   Metadata& metadata_;
@@ -49,9 +57,9 @@ class Sleepers {
   Heap::Collector collector_;
   std::map<std::vector<SharedStack>, KnownStack> known_stacks_;
   size_t known_bytes_ = 0;
-  // By object: who holds it in this look, and whether it has been found since the last collection.
+  // By object: who holds it in this look, and where it is since the last collection.
   std::unordered_map<Address, Pid> holders_;
-  std::set<Address> followed_;
+  std::unordered_map<Address, Object> followed_;
   size_t follows_left_ = 0;
 };
 

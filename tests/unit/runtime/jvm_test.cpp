@@ -262,6 +262,17 @@ TEST_CASE("Java objects are not read during a collection, and keep their numbers
   java.target.put(active, false);
   java.look_again(2);
   CHECK(java["reader"].sample.object == lock);
+  CHECK(java["fair"].sample.owner == TaskId(java.tids.at("holder")));
+}
+
+TEST_CASE("a monitor's new owner is seen though its waiters have slept on") {
+  Jvm java("17");
+  java.look_again();
+  const Address owner_word = java["static"].sample.object;
+  const Address anchor = java.word(java.in_thread("latch", "JavaThread::_anchor"));
+  java.target.put(owner_word, anchor);  // an address on the holder's stack
+  java.look_again(1);
+  CHECK(java["static"].sample.owner == TaskId(java.tids.at("latch")));
 }
 
 TEST_CASE("pauses come from the VM's counter, or without it from the looks") {
