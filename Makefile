@@ -1,7 +1,7 @@
 # `make` builds build/conclevel and build/conclevel-workload; docs/architecture.md lists the rest.
 VERSION := 0.1.0
 BUILD ?= build
-CXXFLAGS ?= -O2 -g
+CXXFLAGS ?= $(if $(QUICK),-Og,-O2)
 
 .PHONY: all clean
 all: $(BUILD)/conclevel $(BUILD)/conclevel-workload

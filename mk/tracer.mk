@@ -44,5 +44,23 @@ $(SKELETON): $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard bpf/*.bpf.c)))
 # The skeleton is included as a system header, which dependency files leave out.
 $(call objects,src/probe): $(SKELETON)
 
-$(BUILD)/conclevel: $(call modules,cli)
+# These run once for each command, and optimising their libraries would be time wasted.
+COLD_MODULES := system calibrate cli
+COLD_OBJECTS := $(call objects,$(foreach m,$(COLD_MODULES),$(call tree,src/$(m))))
+$(COLD_OBJECTS): FLAGS += -O0
+
+# Of two copies of an inline function the linker keeps the first, which should be the optimised one.
+$(BUILD)/conclevel: $(filter-out $(COLD_OBJECTS),$(call modules,cli)) $(COLD_OBJECTS)
 	$(call link,$(LIBS))
+
+# With the default flags, GCC reads the common headers once. A build with flags of its own, as in
+# CI, does without, so that a missing #include shows and a compiler cache works.
+ifeq ($(origin CXXFLAGS)$(findstring clang,$(CXX)),file)
+PRECOMPILED := $(BUILD)/obj/mk/precompiled.h
+WARM_OBJECTS := $(filter-out $(COLD_OBJECTS),$(call modules,cli))
+$(WARM_OBJECTS): $(PRECOMPILED).gch
+$(WARM_OBJECTS): private FLAGS += -include $(PRECOMPILED)
+$(PRECOMPILED).gch: mk/precompiled.h
+	$(call say,CXX,$<)
+	$(Q)mkdir -p $(@D) && cp $< $(PRECOMPILED) && $(COMPILE) -x c++-header $(PRECOMPILED) -o $@
+endif
