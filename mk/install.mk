@@ -45,9 +45,11 @@ deb:
 	$(Q)packaging/debian/build.sh $(BUILD) $(VERSION)
 
 test-package: deb
+	$(Q)MAKE='$(MAKE)' tests/package/refusals.sh
 	$(Q)MAKE='$(MAKE)' tests/package/package.sh $(BUILD) $(VERSION)
 
-# DEBIAN_TREE=FOLDER keeps the debootstrap tree for the next time.
+# DEBIAN_TREE=FOLDER keeps the debootstrap trees for the next time.
+DEBIAN_RELEASES ?= bookworm trixie
 test-release:
 	$(call packages,build release)
-	$(Q)tests/package/release.sh $(DEBIAN_TREE)
+	$(Q)tests/package/release.sh '$(DEBIAN_TREE)' $(DEBIAN_RELEASES)

@@ -44,7 +44,11 @@ install_as_root() {
   export DEBIAN_FRONTEND=noninteractive CONCLEVEL_INSTALLING=1
   local apt=(apt-get -qq -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
   "${apt[@]}" update || echo "Some package lists could not be updated; trying with those at hand." >&2
-  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" </dev/null >/dev/null
+  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" </dev/null >/dev/null || {
+    echo "These packages are named as in Debian 12 and 13. Elsewhere, use the archive that" \
+      "'make dist' makes there, which needs nothing installed (docs/install.md)." >&2
+    exit 1
+  }
 }
 
 if [ "${1:-}" = --as-root ]; then

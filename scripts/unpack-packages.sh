@@ -64,6 +64,8 @@ sysroot)
   echo "Fetching for $architecture: $*"
   apt-get -qq install -y --download-only --no-install-recommends "$@" >/dev/null
   for archive in "$work"/archives/*.deb; do dpkg-deb -x "$archive" "$work/tree"; done
+  # shellcheck disable=SC2016 # dpkg's placeholders
+  printf '%s\0' "$work"/archives/*.deb | xargs -0 -n 1 dpkg-deb -W --showformat '${Package} ${Version}\n' >"$work/tree/packages"
   # An absolute link would lead out of the tree, to this machine's file.
   find "$work/tree" -type l -lname '/*' | while read -r link; do
     ln -sfnr "$work/tree$(readlink "$link")" "$link"
