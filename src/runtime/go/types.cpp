@@ -47,7 +47,8 @@ Fields Types::fields_of(std::string_view name) const {
   if (length_at == std::string::npos) return {};
   const auto offset = static_cast<std::uint32_t>(length_at - 1);
   const std::string_view reference(reinterpret_cast<const char*>(&offset), sizeof offset);
-  for (size_t at = bytes_.find(reference); at != std::string::npos;
+  int tries = 16;
+  for (size_t at = bytes_.find(reference); at != std::string::npos && tries > 0;
        at = bytes_.find(reference, at + 1)) {
     const Address description = at - offsetof(TypeHead, name);
     if ((start_ + description) % kWord != 0 ||
@@ -56,6 +57,7 @@ Fields Types::fields_of(std::string_view name) const {
     }
     // A table of fields that holds together is the proof.
     if (Fields fields = fields_at(description); !fields.empty()) return fields;
+    --tries;
   }
   return {};
 }
