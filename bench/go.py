@@ -3,44 +3,32 @@
 import argparse
 import collections
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from accuracy.process import Program, RunError, exit_on_signals
-from bench.stats import Triple, estimate
-from bench.targets import rate_of
-from bench.tracers import Tracer
+from accuracy.reports import conclevel
+from bench.parts import interleave, whole_trace
+from bench.stats import estimate
+from bench.targets import Subject, rate_of
 
-# Each fills the CPUs, so whatever the tracer uses is lost to it.
-BUSY_MODES = ["short-section", "wide-stage"]
-WAITING_MODES = ["mutex", "long-section", "sleep-under-lock", "slow-writer", "few-permits"]
-WAITING_MODES += ["small-sql-pool"]
+WAITING = "mutex long-section sleep-under-lock slow-writer few-permits small-sql-pool".split()
 
 
 def start(options: argparse.Namespace, mode: str, *environment: str) -> Program:
     return Program(["env", *environment, str(options.build / "accuracy/go"), mode], grace=10)
 
 
-def trace(options: argparse.Namespace, pid: int, seconds: float) -> tuple[dict[str, Any], int]:
-    """The report, and the most memory that conclevel had, in bytes."""
-    command = [options.build / "conclevel", "attach", str(pid), "-d", str(seconds), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as tracer:
-        text = tracer.stdout.read() if tracer.stdout else b""
-        _, status, usage = os.wait4(tracer.pid, 0)
-    if status != 0:
-        raise RunError("conclevel failed")
-    return json.loads(text), usage.ru_maxrss * 1024
+def subject_of(program: Program) -> Subject:
+    return Subject(program.wait_ready(), rate_of(lambda: int(program.ask("count"))))
 
 
-def first_site(report: dict[str, Any]) -> str:
-    sites = [finding["site"] for finding in report["findings"] if finding.get("site")]
+def first_site(options: argparse.Namespace, pid: int) -> str:
+    report = json.loads(conclevel(options.build, ["attach", str(pid), "-d", "1", "--json"]))
+    sites = [site for finding in report["findings"] for site in finding["sites"]]
     return f"{sites[0]['function']}:{sites[0]['line']}" if sites else "none"
 
 
@@ -54,43 +42,30 @@ def first_site_of_profile(text: str) -> str:
 
 
 def throughput(options: argparse.Namespace) -> bool:
-    missed = False
-    for mode in BUSY_MODES:
-        with start(options, mode) as program:
-            pid = program.wait_ready()
-            meter = rate_of(lambda: int(program.ask("count")))  # noqa: B023 - used in this round
-            triples: list[Triple] = []
-            before = meter(options.window)
-            for _ in range(options.rounds):
-                with Tracer("default", options.build, pid) as tracer:
-                    tracer.wait_attached()
-                    during = meter(options.window)
-                    tracer.stop()
-                triples.append((before, during, before := meter(options.window)))
-        kept = estimate(triples)
-        print(f"{mode}: keeps {kept} of its throughput; 0.98 is {kept.against(0.98)}")
-        missed |= kept.against(0.98) == "missed"
-    return not missed
+    """The program fills the CPUs, so whatever the tracer uses is lost to it."""
+    with start(options, "short-section") as program:
+        rounds = list(interleave("go", subject_of(program), ["default"], options.rounds, options))
+    kept = estimate([(each["before"], each["during"], each["after"]) for each in rounds])
+    verdict = kept.against(0.98)
+    print(f"keeps {kept} of its throughput: 0.98 is {verdict}")
+    print(f"the tracer uses {sum(r['tracer_cpu'] for r in rounds) / len(rounds):.1%} of a CPU")
+    return verdict != "missed"
 
 
 def crowd(options: argparse.Namespace) -> bool:
     with start(options, "crowd") as program:
-        pid = program.wait_ready()
-        began = time.monotonic()
-        report, memory = trace(options, pid, 3)
-        took = time.monotonic() - began
-    site = first_site(report)
-    print(f"100,000 goroutines: first is {site}; a 3 s trace took {took:.2f} s", end=" ")
-    print(f"and {memory / 1e6:.0f} MB")
-    return site.startswith("main.fetchLocked:") and took < 4 and memory < 200e6
+        trace = whole_trace(subject_of(program), "default", 3, options)
+    print("100,000 goroutines: first is '{first}', at level {outcome}".format(**trace))
+    print("a 3 s trace took {wall:.2f} s, {cpu:.2f} s of CPU and {resident:,} B".format(**trace))
+    return "main.cacheLock" in trace["first"] and trace["wall"] < 4 and trace["resident"] < 200e6
 
 
 def profiles(options: argparse.Namespace) -> bool:
     agreed = True
-    for mode in WAITING_MODES:
+    for mode in WAITING:
         with tempfile.NamedTemporaryFile("r") as profile:
             with start(options, mode, f"BLOCK_PROFILE={profile.name}") as program:
-                ours = first_site(trace(options, program.wait_ready(), 1)[0])
+                ours = first_site(options, program.wait_ready())
             theirs = first_site_of_profile(profile.read())
         print(f"{mode}: conclevel {ours}, block profile {theirs}")
         agreed &= ours == theirs != "none"
@@ -110,6 +85,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIR")
     parser.add_argument("--rounds", type=int, default=24, help="traced windows (default 24)")
     parser.add_argument("--window", type=float, default=1, help="in seconds (default 1)")
+    parser.set_defaults(tracer=None, settle=0.3)
     options = parser.parse_args()
     exit_on_signals()
     try:

@@ -151,7 +151,7 @@ TEST_CASE("a few waiters are counted exactly in a crowd, which is sampled", "[go
     CHECK(idle.object == 0);
     sessions += idle.tasks / kLooks;
   }
-  CHECK(std::abs(sessions - kSessions) < kSessions / 100);
+  CHECK(std::abs(sessions - kSessions) < 0.01 * kSessions);
 }
 
 TEST_CASE("a goroutine of the crowd that begins to wait for a lock is found, and kept", "[go]") {
