@@ -93,7 +93,7 @@ class Details(unittest.TestCase):
 class Corpus(unittest.TestCase):
     def test_every_case_has_evidence(self):
         measured = json.loads(evidence.FILE.read_text())
-        self.assertEqual({case.name for case in corpus.load() if not case.blind}, set(measured))
+        self.assertEqual({case.name for case in corpus.load()}, set(measured))
 
     def test_thirty_pairs_are_servers_under_load(self):
         cases = corpus.load()
