@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "src/analysis/judge.h"
+#include "src/analysis/classify.h"
 #include "src/analysis/phases.h"
 #include "src/analysis/thresholds.h"
+#include "src/analysis/timeline.h"
 
 namespace conclevel {
 
@@ -13,24 +14,33 @@ struct Analyzer::Impl {
   Evidence whole;
   Evidence stretch;  // since the last entry in the log
   PhaseLog log;
+  TimelineLog timeline;
 };
 
-Analyzer::Analyzer(TraceInfo info) : impl_(std::make_unique<Impl>(Impl{std::move(info)})) {}
+Analyzer::Analyzer(TraceInfo info) : impl_(std::make_unique<Impl>(Impl{std::move(info)})) {
+  impl_->stretch.stack_store = impl_->whole.stack_store;
+}
 
 Analyzer::~Analyzer() = default;
 
 void Analyzer::add(const Snapshot& snapshot) {
   Impl& self = *impl_;
-  fold(self.whole, snapshot, snapshot.processes);
-  fold(self.stretch, snapshot, snapshot.processes);
+  accumulate(self.whole, snapshot, snapshot.processes);
+  accumulate(self.stretch, snapshot, snapshot.processes);
   if (self.stretch.seconds < limit::kPhaseStep) return;
-  self.log.add(self.stretch.start, judge(self.stretch, self.info, self.info.pid));
-  self.stretch = {};
+  const Report stretch = classify(self.stretch, self.info, self.info.pid);
+  self.log.add(self.stretch.start, stretch);
+  self.timeline.add(stretch);
+  self.stretch = {.stack_store = self.whole.stack_store};
 }
 
 Report Analyzer::report() const {
-  Report report = judge(impl_->whole, impl_->info, impl_->info.pid);
+  Report report = classify(impl_->whole, impl_->info, impl_->info.pid);
   report.phases = impl_->log.phases();
+  TimelineLog timeline = impl_->timeline;
+  if (impl_->stretch.seconds > 0)
+    timeline.add(classify(impl_->stretch, impl_->info, impl_->info.pid));
+  report.timeline = timeline.timeline();
   if (!report.phases.empty() && report.state == State::classified) {
     report.confidence = std::min(report.confidence, Confidence::medium);
     report.summary += ", over phases that differ";

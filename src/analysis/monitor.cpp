@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "conclevel/analysis/analyzer.h"
-#include "src/analysis/judge.h"
+#include "src/analysis/classify.h"
 
 namespace conclevel {
 namespace {
@@ -67,8 +67,8 @@ struct Monitor::Impl {
         view.report.started = info.started + own.front().first->start;
       } else {
         Evidence evidence;
-        for (const auto& [snapshot, slice] : own) fold(evidence, *snapshot, {slice, 1});
-        view.report = judge(evidence, info, id.first);
+        for (const auto& [snapshot, slice] : own) accumulate(evidence, *snapshot, {slice, 1});
+        view.report = classify(evidence, info, id.first);
       }
       view.exited = own.back().second->exited;
       view.history.push_back(view.report.level);
@@ -81,7 +81,7 @@ struct Monitor::Impl {
     double switches = 0;
     double futex_calls = 0;
     for (const Snapshot& snapshot : refreshes.back()) {
-      fold(totals, snapshot, {});
+      accumulate(totals, snapshot, {});
       const double scale = ratio(snapshot.seconds, snapshot.call_window);
       for (const ProcessSlice& slice : snapshot.processes) {
         totals.samples += slice.samples.size();

@@ -1,6 +1,6 @@
 #include "src/analysis/phases.h"
 
-#include "src/analysis/evidence.h"
+#include "src/analysis/accumulate/evidence.h"
 #include "src/analysis/thresholds.h"
 
 namespace conclevel {

@@ -113,9 +113,13 @@ std::string_view describe(Pattern pattern) {
 
 const Frame* own_frame(const Stack& stack) {
   if (stack.empty()) return nullptr;
-  const auto own =
-      std::find_if(stack.begin(), stack.end(), [](const Frame& frame) { return !frame.library; });
-  return own == stack.end() ? &stack.front() : &*own;
+  const auto own = std::ranges::find(stack, false, &Frame::library);
+  if (own != stack.end()) return &*own;
+  // Every wait ends in the C library, so its caller says more.
+  const auto caller = std::ranges::find_if(stack, [&](const Frame& frame) {
+    return frame.module != stack.front().module && !frame.function.empty();
+  });
+  return caller == stack.end() ? &stack.front() : &*caller;
 }
 
 std::string describe(const Frame& frame) {

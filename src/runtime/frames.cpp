@@ -31,6 +31,13 @@ bool waits_in(const Runtime& runtime, const Names& functions, const Stack& stack
   return false;
 }
 
+// The file whose code asked the C library to wait.
+std::string_view calling_module(const Stack& stack) {
+  const auto caller = std::ranges::find_if(
+      stack, [&](const Frame& frame) { return frame.module != stack.front().module; });
+  return caller == stack.end() ? std::string_view() : caller->module;
+}
+
 }  // namespace
 
 bool matches(const Names& names, std::string_view name) {
@@ -61,10 +68,29 @@ void mark_library_frames(const Runtimes& runtimes, Stack& stack) {
 const KnownWait* known_wait(const Runtimes& runtimes, const Stack& stack, std::string_view symbol) {
   for (const Runtime* runtime : runtimes) {
     for (const KnownWait& wait : runtime->waits) {
-      if (matches(wait.symbols, symbol) || waits_in(*runtime, wait.functions, stack)) return &wait;
+      if (matches(wait.symbols, symbol) || waits_in(*runtime, wait.functions, stack) ||
+          matches(wait.modules, calling_module(stack))) {
+        return &wait;
+      }
     }
   }
   return nullptr;
+}
+
+const KnownWait* guessed_wait(const Runtimes& runtimes, std::string_view symbol) {
+  for (const Runtime* runtime : runtimes) {
+    for (const KnownWait& wait : runtime->waits) {
+      if (matches(wait.guesses, symbol)) return &wait;
+    }
+  }
+  return nullptr;
+}
+
+std::uint32_t lock_value_of(const Runtimes& runtimes) {
+  for (const Runtime* runtime : runtimes) {
+    if (runtime->lock_value != 0) return runtime->lock_value;
+  }
+  return 0;
 }
 
 const Scheduler* scheduler_running(const Runtimes& runtimes, const Stack& stack) {

@@ -226,7 +226,8 @@ TEST_CASE("a sleeping holder is level 5, but a sleeping producer or leader is id
 
 TEST_CASE("a rare stall is shown, and leaves the level alone") {
   Scene scene = plain_compute();
-  scene.sleeps({3, Call::futex, kWord, FutexOp::wait, 1, 1, 1, 0.1, 0.1, 0.1, Call::sleep});
+  scene.sleeps({3, Call::futex, kWord, FutexOp::wait, 1, 1, 1, 0.1, 0.1, 0.1, Call::sleep})
+      .stack(3, StackRole::sleep, Call::futex, kWord, {own("Table::lock", 8)});
   const Report report = scene.report();
   CHECK(report.level == 0);
   REQUIRE(report.longest_stall);

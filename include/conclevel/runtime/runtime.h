@@ -24,6 +24,11 @@ struct KnownWait {
   bool single = false;
   // Its waiters wake on a timeout to demand it, so sleeps that time out are waits for it.
   bool waits_by_timeout = false;
+  // Its sleepers are a scheduler's workers, which wake each other to share work out.
+  bool between_workers = false;
+  Names modules;  // it is also any wait that code in one of these files makes itself
+  Names guesses;  // more symbols, which hold only where the runtime's tasks could not be read
+  std::optional<Call> call;  // it holds for sleeps in this call alone
 };
 
 // Threads that run a runtime's tasks one after another, so that one which sleeps holds up the rest.
@@ -65,6 +70,13 @@ struct Runtime {
   Pid (*owner_of)(Target& target, const OpenWait& wait, const Stack& stack) = nullptr;
   // `target` outlives the reader. Never null: a reader that cannot work says why in its looks.
   std::unique_ptr<Reader> (*open_reader)(Target& target) = nullptr;
+
+  // What a plain futex wait for its mutex expects, if that is not the usual 2.
+  std::uint32_t lock_value = 0;
+  // Its tasks wait without their threads, so a thread that sleeps has run out of work.
+  bool parks_tasks = false;
+  // Whether a sample is in code that only one thread of a process can run at a time.
+  bool (*runs_alone)(const Stack& stack) = nullptr;
 };
 
 // The more specific first, since most are built on a C library's locks.
@@ -77,6 +89,10 @@ Runtimes runtimes_named(const std::set<std::string>& names);
 void mark_library_frames(const Runtimes& runtimes, Stack& stack);
 // Null if none of them knows the wait. `symbol` is the name of its object, and may be empty.
 const KnownWait* known_wait(const Runtimes& runtimes, const Stack& stack, std::string_view symbol);
+// The same, from the `guesses`.
+const KnownWait* guessed_wait(const Runtimes& runtimes, std::string_view symbol);
+// 0 if none of them has one.
+std::uint32_t lock_value_of(const Runtimes& runtimes);
 // The scheduler whose task a stack is in; null if none.
 const Scheduler* scheduler_running(const Runtimes& runtimes, const Stack& stack);
 bool has_function(const Stack& stack, const Names& functions);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "src/runtime/cpython/threads.h"
 #include "src/runtime/cpython/waits.h"
 #include "src/runtime/runtimes.h"
@@ -49,7 +51,9 @@ std::vector<KnownWait> python_waits() {
                  "to code that releases the GIL. A lower sys.setswitchinterval() shortens each "
                  "stall.",
        .single = true,
-       .waits_by_timeout = true},
+       .waits_by_timeout = true,
+       // Up to 3.11 it is part of this, and later of the main interpreter's state, which is too.
+       .guesses = {"_PyRuntime*"}},
       {.symbols = {"* in logging"},
        .advice =
            "A logging handler holds its lock while it formats and writes each record. Put a "
@@ -71,6 +75,14 @@ std::vector<KnownWait> python_waits() {
   };
 }
 
+// Extension modules often release the GIL for their work, and a free-threaded build has none.
+bool needs_gil(const Stack& stack) {
+  const auto caller = std::ranges::find_if(
+      stack, [](const Frame& frame) { return !frame.module.starts_with("libc."); });
+  return caller != stack.end() && matches({"libpython*", "python*"}, caller->module) &&
+         !matches({"*python3.*t", "libpython3.*t.so*"}, caller->module);
+}
+
 }  // namespace
 
 Runtime cpython_runtime() {
@@ -90,7 +102,8 @@ Runtime cpython_runtime() {
               "and events.",
           .open_reader = [](Target& target) -> std::unique_ptr<Reader> {
             return std::make_unique<CpythonReader>(target);
-          }};
+          },
+          .runs_alone = needs_gil};
 }
 
 }  // namespace conclevel::runtime

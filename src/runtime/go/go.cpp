@@ -55,7 +55,8 @@ std::vector<KnownWait> go_waits() {
       // Threads with no goroutine to run, the network poller among them, and the runtime's helpers.
       {.role = Role::work,
        .functions = {"runtime.notesleep", "runtime.notetsleep*", "runtime.findRunnable",
-                     "runtime.netpoll", "runtime.sysmon", "runtime.gcBgMarkWorker"}},
+                     "runtime.netpoll", "runtime.sysmon", "runtime.gcBgMarkWorker"},
+       .between_workers = true},
       {.functions = {"runtime.lock2"}}};
 }
 
@@ -71,7 +72,8 @@ Runtime go_runtime() {
           .blind_spot =
               "Waits between goroutines could not be seen: only their CPU time shows "
               "here. Go's own mutex and block profiles measure the waiting.",
-          .open_reader = go::open_reader};
+          .open_reader = go::open_reader,
+          .parks_tasks = true};
 }
 
 }  // namespace conclevel::runtime

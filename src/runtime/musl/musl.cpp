@@ -1,6 +1,7 @@
 #include <linux/futex.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstddef>
 
 #include "src/runtime/runtimes.h"
@@ -57,7 +58,8 @@ Runtime musl_runtime() {
       .waits = {{.role = Role::work, .functions = {"*pthread_*join*"}},
                 {.role = Role::barrier, .functions = {"pthread_barrier_wait"}},
                 {.functions = {"*pthread_mutex_*", "*pthread_rwlock_*", "__lock", "__lockfile"}}},
-      .owner_of = musl_owner};
+      .owner_of = musl_owner,
+      .lock_value = FUTEX_WAITERS | EBUSY};
 }
 
 }  // namespace conclevel::runtime

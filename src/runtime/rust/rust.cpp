@@ -6,11 +6,8 @@ namespace conclevel::runtime {
 namespace {
 
 bool is_rust_program(Target& target) {
-  constexpr size_t kLongestComment = 4096;
   return std::ranges::any_of(target.files(), [&](const LoadedFile& file) {
-    return file.program &&
-           target.section_bytes(file, ".comment", kLongestComment).find("rustc version") !=
-               std::string::npos;
+    return file.program && is_rust_file(target, file);
   });
 }
 
@@ -53,16 +50,27 @@ bool is_crate_code(const Frame& frame) {
 
 }  // namespace
 
+bool is_rust_file(Target& target, const LoadedFile& file) {
+  constexpr size_t kLongestComment = 4096;
+  return target.section_bytes(file, ".comment", kLongestComment).find("rustc version") !=
+         std::string::npos;
+}
+
 // The standard library calls futex itself. Its mutex expects 2, as glibc's does, but through the
 // same operation as its condition variable, whose counter can also be 2.
 Runtime rust_runtime() {
-  return {.name = "rust",
-          .files = {"libstd-*"},
-          .detect = is_rust_program,
-          .is_library = is_crate_code,
-          .waits = {{.functions = {"*std::*::Mutex*::lock*", "*std::*::Mutex*::spin",
-                                   "*std::*::RwLock*::read_contended",
-                                   "*std::*::RwLock*::write_contended"}}}};
+  return {
+      .name = "rust",
+      .files = {"libstd-*"},
+      .detect = is_rust_program,
+      .is_library = is_crate_code,
+      .waits = {
+          {.functions = {"*std::*::Mutex*::lock*", "*std::*::Mutex*::spin",
+                         "*std::*::RwLock*::read_contended", "*std::*::RwLock*::write_contended",
+                         "*parking_lot::raw_mutex::*lock_slow",
+                         "*parking_lot::raw_rwlock::*lock_*_slow"}},
+          {.role = Role::barrier, .functions = {"*std::sync::barrier::Barrier::wait"}},
+          {.role = Role::work, .functions = {"*rayon_core::sleep::*"}, .between_workers = true}}};
 }
 
 }  // namespace conclevel::runtime

@@ -1,0 +1,171 @@
+// Adds up the looks at a runtime's tasks.
+#include <algorithm>
+
+#include "src/analysis/accumulate/accumulator.h"
+
+namespace conclevel {
+namespace {
+
+// Some runtimes make a new object or futex word for each wait.
+constexpr size_t kMostSightings = 16384;
+constexpr size_t kMostTaskLocks = 4096;
+constexpr size_t kMostWordsOfThread = 64;
+// A goroutine that has not moved for this long, or for most of the trace, serves no request.
+constexpr double kDormantAge = 1;
+constexpr double kDormantShareOfTrace = 0.5;
+
+using OneLook = std::span<const TaskSample>;
+
+bool is_goroutine(const TaskSample& sample) {
+  return (sample.task & kLightTask) != 0;
+}
+
+// A thread inside its runtime may sleep on a futex for a moment, whatever it is said to be doing.
+bool is_blocked(const TaskSample& owner) {
+  switch (owner.activity) {
+    case Activity::lock:
+    case Activity::paused:
+    case Activity::runnable:
+      return false;
+    case Activity::running:
+    case Activity::unknown:
+      return owner.call != Call::none && owner.call != Call::futex;
+    default:
+      return true;
+  }
+}
+
+class LookAdder {
+ public:
+  LookAdder(Accumulator& sum, const ProcessSlice& process)
+      : sum_(sum), evidence_(sum.evidence), process_(process) {}
+
+  void add(OneLook look) {
+    const double step = sum_.snapshot.seconds / process_.looks;
+    now_ = sum_.slice_start() + step * (look.front().look + 1);
+    std::map<Address, std::vector<const TaskSample*>> locks;
+    for (const TaskSample& sample : look) {
+      add_sighting(sample);
+      if (sample.activity == Activity::lock) locks[sample.object].push_back(&sample);
+      if (!is_goroutine(sample) && evidence_.threads.contains(sample.tid)) follow(sample, step);
+    }
+    for (const auto& [object, waiters] : locks) add_lock(waiters, look);
+  }
+
+ private:
+  TaskWait wait_of(const TaskSample& sample) {
+    const auto owner = static_cast<Pid>((sample.owner & kLightTask) == 0 ? sample.owner : 0);
+    return {{process_.pid, sample.activity, sample.object},
+            sample.task,
+            owner,
+            sample.timed,
+            sample.age,
+            sum_.stack(process_, sample.stack)};
+  }
+
+  void add_sighting(const TaskSample& sample) {
+    const bool runs = sample.activity == Activity::running || sample.activity == Activity::runnable;
+    SightingKey key{{process_.pid, sample.activity, sample.object},
+                    sum_.stack(process_, sample.stack, runs)};
+    if (evidence_.sightings.size() >= kMostSightings && !evidence_.sightings.contains(key)) {
+      key.on.object = 0;
+    }
+    Sighting& seen = evidence_.sightings[key];
+    (is_goroutine(sample) ? seen.goroutines : seen.threads) += sample.tasks;
+    const bool unmoved =
+        sample.turns == 0 && sample.age >= std::min(kDormantAge, kDormantShareOfTrace * now_);
+    if (is_goroutine(sample) && unmoved) seen.dormant += sample.tasks;
+    seen.turns += sample.turns;
+    seen.fair += sample.fair ? sample.tasks : 0;
+    seen.capacity = std::max(seen.capacity, sample.capacity);
+    seen.longest = std::max(seen.longest, sample.age);
+
+    if (is_goroutine(sample)) {
+      auto& busy = evidence_.processes[process_.pid].running_goroutines;
+      if (runs && sample.tasks == 1 &&
+          (busy.size() < kMostSightings || busy.contains(sample.task))) {
+        ++busy[sample.task];
+      }
+    } else if (sample.call != Call::none && !runs && evidence_.threads.contains(sample.tid)) {
+      auto& words = evidence_.threads[sample.tid].sighted;
+      const ObjectKey word = key_of(process_.pid, sample.call, sample.word);
+      if (words.size() < kMostWordsOfThread || words.contains(word)) ++words[word][key];
+    }
+  }
+
+  // A runtime may wake its waiters now and then to look again, which restarts the kernel's clock.
+  void follow(const TaskSample& sample, double step) {
+    ThreadEvidence& thread = evidence_.threads[sample.tid];
+    const std::optional<TaskWait> before = std::exchange(thread.task_wait, std::nullopt);
+    if (sample.activity != Activity::lock) return;
+    TaskWait wait = wait_of(sample);
+    const bool same = before && before->on == wait.on && before->owner == wait.owner;
+    if (same && thread.last_woken_by_thread < sum_.slice_start()) {
+      wait.age = std::max(wait.age, before->age + step);
+    }
+    thread.task_wait = wait;
+  }
+
+  void add_owner(TaskLock& lock, TaskId task, OneLook look) {
+    const auto owner = std::ranges::find(look, task, &TaskSample::task);
+    if (task == 0 || owner == look.end()) return;
+    ++lock.owner_seen;
+    if (evidence_.threads.contains(owner->tid)) lock.owners.insert(owner->tid);
+    const bool blocked = is_blocked(*owner);
+    if (blocked) {
+      ++lock.owner_blocked;
+      lock.owner_call = owner->activity == Activity::timer ? Call::sleep
+                        : owner->activity == Activity::io  ? Call::read
+                        : owner->call == Call::none        ? Call::futex
+                                                           : owner->call;
+    }
+    if (const auto stack = sum_.stack(process_, owner->stack)) {
+      ++(blocked ? lock.owner_blocked_at : lock.owner_working_at)[*stack];
+    }
+  }
+
+  void add_lock(const std::vector<const TaskSample*>& samples, OneLook look) {
+    const TaskSample& oldest = **std::ranges::max_element(samples, {}, &TaskSample::age);
+    const TaskObjectKey key{process_.pid, Activity::lock, oldest.object};
+    if (evidence_.task_locks.size() >= kMostTaskLocks && !evidence_.task_locks.contains(key))
+      return;
+    TaskLock& lock = evidence_.task_locks[key];
+    double waiters = 0;
+    double turns = 0;
+    for (const TaskSample* sample : samples) {
+      waiters += sample->tasks;
+      turns += sample->turns;
+    }
+    // Requests pile up behind a hang, so arrivals prove nothing. More of them than the queue has
+    // grown by means that some have left.
+    const bool moved = lock.oldest.task != oldest.task || turns > waiters - lock.waiters;
+    if (lock.looks == 0 || moved) lock.unmoved_since = now_ - (lock.looks == 0 ? oldest.age : 0);
+    ++lock.looks;
+    lock.last_look = evidence_.processes[process_.pid].looks + oldest.look + 1;
+    lock.waiters = waiters;
+    lock.oldest = wait_of(oldest);
+    add_owner(lock, oldest.owner, look);
+  }
+
+  Accumulator& sum_;
+  Evidence& evidence_;
+  const ProcessSlice& process_;
+  double now_ = 0;
+};
+
+}  // namespace
+
+void add_looks(Accumulator& sum, const ProcessSlice& process) {
+  if (process.looks == 0) return;
+  LookAdder adder(sum, process);
+  const std::vector<TaskSample>& samples = process.task_samples;
+  for (auto first = samples.begin(); first != samples.end();) {
+    const auto end = std::find_if(first, samples.end(),
+                                  [&](const TaskSample& next) { return next.look != first->look; });
+    adder.add({first, end});
+    first = end;
+  }
+  sum.evidence.processes[process.pid].looks += process.looks;
+}
+
+}  // namespace conclevel

@@ -1,0 +1,247 @@
+#include "src/analysis/graph/gain.h"
+
+#include <cmath>
+#include <limits>
+
+#include "src/analysis/waits/lock_use.h"
+
+namespace conclevel {
+namespace {
+
+constexpr double kNoCeiling = std::numeric_limits<double>::infinity();
+// The range. Two runs of one program differ by about the first. The second is added for each
+// doubling, since the further a prediction reaches, the more an operation's cost changes on the
+// way.
+constexpr double kRunToRunSpread = 0.08;
+constexpr double kSpreadPerDoubling = 0.07;
+// What is behind a pool or a blocked holder may slow down under the added load.
+constexpr double kBackEndSlowdown = 1.2;
+// Nothing says how many tasks queue out of sight, so a prediction that needs many has no basis.
+constexpr double kMostGainFromUnseenTasks = 4;
+
+struct Ceiling {
+  double times = kNoCeiling;
+  Limit limit = Limit::unknown;
+
+  void lower_to(double other, Limit by) {
+    if (other < times) *this = {other, by};
+  }
+};
+
+double over(double capacity, double used) {
+  return used > 0 ? capacity / used : kNoCeiling;
+}
+
+// Clients on the same machine need more CPU time too when they are served faster.
+void lower_to_cpus(const Load& load, double useful, Ceiling& ceiling) {
+  const double now = load.working + load.polling;
+  const double free = std::max(load.cpus - load.others + load.clients, now + load.clients);
+  ceiling.lower_to(over(free, useful + load.clients), load.by_quota ? Limit::quota : Limit::cpu);
+}
+
+// An interpreter with a global lock has one CPU for its own code, in each process.
+void lower_to_interpreter(const Observed& seen, Ceiling& ceiling) {
+  std::map<Pid, double> alone;
+  for (const auto& [tid, thread] : seen.evidence.threads) {
+    for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(thread.pid)) {
+      if (runtime->runs_alone == nullptr) continue;
+      double samples = 0;
+      for (const auto& [stack, weight] : thread.ran_in) {
+        if (runtime->runs_alone(seen.evidence.stacks()[stack])) samples += weight;
+      }
+      alone[thread.pid] +=
+          seen.per_second(thread.running) * ratio(samples, weight_of(thread.ran_in));
+    }
+  }
+  for (const auto& [pid, cpus] : alone) ceiling.lower_to(over(1, cpus), Limit::lock);
+}
+
+// The teams that wake these threads or are woken by them must keep up.
+void lower_to_stages(const Observed& seen, const Load& load, const std::set<Pid>& fixed,
+                     const std::map<Pid, double>& cpu_removed, Ceiling& ceiling) {
+  std::set<size_t> linked;
+  for (const WaitGroup& group : seen.groups) {
+    for (const auto& [waking, seconds] : group.total.wakings) {
+      if (fixed.contains(waking.sleeper)) linked.insert(load.team_of.at(waking.waker));
+      if (fixed.contains(waking.waker)) linked.insert(load.team_of.at(waking.sleeper));
+    }
+  }
+  for (const size_t team : linked) {
+    double busy = 0;
+    double threads = 0;
+    for (const Pid tid : load.teams[team].threads) {
+      const ThreadLoad& own = load.threads.at(tid);
+      const auto removed = cpu_removed.find(tid);
+      if (tid == kBriefThreads || (fixed.contains(tid) && removed == cpu_removed.end())) continue;
+      // A stage that is fed from inside does its I/O for each item. Another may be waiting for a
+      // request.
+      const bool fed = own.idle_inside > limit::kMaterialShare * own.alive && !fixed.contains(tid);
+      busy += own.working + (fed ? own.blocked : 0) -
+              (removed == cpu_removed.end() ? 0 : removed->second);
+      threads += own.alive;
+    }
+    ceiling.lower_to(over(threads, busy), Limit::thread);
+  }
+}
+
+void lower_to_other_locks(const Observed& seen, const Attribution& attribution, const Claim* fixed,
+                          Ceiling& ceiling) {
+  for (const Claim& other : attribution.claims) {
+    const Proposal& proposal = other.proposal;
+    if (&other == fixed || !proposal.busy_share || !proposal.hold_seconds || !proposal.group)
+      continue;
+    // A few waits say too little of how busy a lock is.
+    if (seen.per_second(other.seconds) < limit::kIdleLoad) continue;
+    ceiling.lower_to(over(1, *proposal.busy_share),
+                     proposal.pattern == Pattern::exhausted_pool ? Limit::pool : Limit::lock);
+  }
+}
+
+Gain with_range(const Ceiling& ceiling, double error = 0, double slowdown = 1) {
+  const double expected = std::max(1.0, ceiling.times);
+  const double spread = 1 + kRunToRunSpread + kSpreadPerDoubling * std::log2(expected) + error;
+  return {{expected, expected / (spread * slowdown), expected * spread}, ceiling.limit};
+}
+
+// What the affected tasks do when they are not idle, and how much of that the fix removes.
+struct Removal {
+  double engaged = 0;
+  double removed = 0;
+  double blocked = 0;
+  double cpu = 0;
+  std::map<Pid, double> cpu_by_thread;
+};
+
+Removal removal_by(const Observed& seen, const Load& load, const Claim& claim,
+                   const std::set<Pid>& affected) {
+  Removal removal;
+  const double each = seen.per_second(seen.sample_seconds) * (1 - claim.proposal.cpu_share_left);
+  for (const Pid tid : affected) {
+    const ThreadLoad& own = load.threads.at(tid);
+    const Charge charge = claim.charges.contains(tid) ? claim.charges.at(tid) : Charge{};
+    // Samples are few, so a thread's own count is scaled to its own CPU time.
+    const double sampled =
+        seen.evidence.threads.at(tid).samples * seen.per_second(seen.sample_seconds);
+    const double spinning = std::max(0.0, seen.per_second(charge.in_kernel_lock) - own.blocked);
+    const double cpu =
+        std::min(own.working, spinning + each * (charge.user_samples + charge.kernel_samples) *
+                                             ratio(own.working + own.polling, sampled));
+    // Threads that hand tiny items on wait for each other's wake-ups, which go with the hand-offs.
+    const double between =
+        claim.proposal.waits_for_work && charge.asleep == 0 ? own.idle_inside : 0;
+    const double waits = seen.per_second(charge.queued) + between;
+    removal.engaged += own.working + own.blocked + own.held_up + waits;
+    removal.removed +=
+        cpu + waits + seen.per_second(charge.asleep + charge.in_kernel_lock) - spinning;
+    removal.blocked += own.blocked;
+    removal.cpu += removal.cpu_by_thread[tid] = cpu;
+  }
+  if (claim.goroutine_seconds > 0) {
+    removal.cpu = each * claim.samples;
+    removal.engaged = count_users(seen, seen.groups[*claim.proposal.group]);
+    removal.removed = seen.per_second(claim.goroutine_seconds) + removal.cpu;
+    removal.blocked = removal.engaged - removal.removed - load.working;
+  }
+  return removal;
+}
+
+}  // namespace
+
+std::set<Pid> affected_by(const Observed& seen, const Claim& claim) {
+  const auto seconds = [&](const Charge& charge) {
+    return (charge.user_samples + charge.kernel_samples) * seen.sample_seconds + charge.asleep +
+           charge.queued + charge.in_kernel_lock;
+  };
+  const double notable =
+      limit::kMaterialShare * ratio(claim.seconds - claim.goroutine_seconds, claim.charges.size());
+  std::set<Pid> affected;
+  for (const auto& [tid, charge] : claim.charges) {
+    if (seconds(charge) > notable) affected.insert(tid);
+  }
+  for (const size_t index : claim.groups) {
+    const WaitObject& total = seen.groups[index].total;
+    for (const auto& [tid, use] : total.threads) {
+      if (use.woke > limit::kMaterialShare * total.all.woke) affected.insert(tid);
+    }
+  }
+  return affected;
+}
+
+std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution, const Load& load,
+                            const Claim& claim) {
+  const Proposal& proposal = claim.proposal;
+  if (proposal.pattern == Pattern::deadlock || proposal.pattern == Pattern::stuck_lock)
+    return std::nullopt;
+  const std::set<Pid> affected = affected_by(seen, claim);
+  const Removal removal = removal_by(seen, load, claim, affected);
+  // Less than one sample's worth may be left, but not nothing.
+  const double least = seen.per_second(seen.sample_seconds);
+  const double useful = std::max(least, load.working - removal.cpu);
+  const double rest = std::max(least, removal.engaged - removal.removed);
+
+  Ceiling ceiling;
+  ceiling.lower_to(over(removal.engaged, rest),
+                   removal.blocked > limit::kMost * rest ? Limit::io : Limit::thread);
+  lower_to_cpus(load, useful, ceiling);
+  lower_to_stages(seen, load, affected, removal.cpu_by_thread, ceiling);
+  lower_to_other_locks(seen, attribution, &claim, ceiling);
+  const WaitGroup* group = proposal.group ? &seen.groups[*proposal.group] : nullptr;
+  const bool on_interpreter =
+      group != nullptr && group->known != nullptr && group->known->waits_by_timeout;
+  if (!on_interpreter || proposal.pattern == Pattern::blocked_holder)
+    lower_to_interpreter(seen, ceiling);
+  // What pollers wait for is still held by one at a time, and they may do all their work with it.
+  if (proposal.pattern == Pattern::sleep_polling) ceiling.lower_to(over(1, useful), Limit::lock);
+  if (ceiling.times == kNoCeiling ||
+      (proposal.tasks_unseen && ceiling.times > kMostGainFromUnseenTasks))
+    return std::nullopt;
+
+  // What is left of the CPU time is a difference of sampled figures.
+  const double error =
+      ratio(removal.cpu, load.working) / std::sqrt(std::max(1.0, ratio(useful, least)));
+  const bool has_back_end = proposal.pattern == Pattern::exhausted_pool ||
+                            proposal.pattern == Pattern::blocked_holder || proposal.tasks_unseen;
+  return with_range(ceiling, error, has_back_end ? kBackEndSlowdown : 1);
+}
+
+Gain gain_of_spreading(const Observed& seen, const Attribution& attribution, const Load& load,
+                       const std::set<Pid>& threads) {
+  Ceiling ceiling;
+  lower_to_cpus(load, std::max(load.working, limit::kIdleLoad), ceiling);
+  lower_to_stages(seen, load, threads, {}, ceiling);
+  lower_to_other_locks(seen, attribution, nullptr, ceiling);
+  lower_to_interpreter(seen, ceiling);
+  return with_range(ceiling);
+}
+
+Gain gain_of_balancing(const Observed& seen, const Attribution& attribution, const Load& load,
+                       const std::set<Pid>& threads) {
+  Ceiling ceiling;
+  double alive = 0;
+  double busy = 0;
+  for (const Pid tid : threads) {
+    const ThreadLoad& own = load.threads.at(tid);
+    // One that only starts the others and waits for them takes no share of the work.
+    if (own.working + own.blocked < limit::kIdleLoad * own.alive) continue;
+    alive += own.alive;
+    busy += own.working + own.blocked;
+  }
+  ceiling.lower_to(over(alive, busy), Limit::thread);
+  lower_to_cpus(load, std::max(load.working, limit::kIdleLoad), ceiling);
+  lower_to_other_locks(seen, attribution, nullptr, ceiling);
+  lower_to_interpreter(seen, ceiling);
+  return with_range(ceiling);
+}
+
+Gain gain_of_lifting_quota(const Observed& seen, const Load& load) {
+  double wanted = 0;
+  for (const auto& [tid, thread] : seen.evidence.threads) wanted += seen.busy_share(tid);
+  const int allowed = seen.evidence.allowed_cpus > 0 ? seen.evidence.allowed_cpus : seen.info.cpus;
+  const double used = std::max(load.working + load.polling, limit::kIdleLoad);
+  Ceiling ceiling;
+  ceiling.lower_to(allowed / used, Limit::cpu);
+  ceiling.lower_to(wanted / used, Limit::thread);
+  return with_range(ceiling);
+}
+
+}  // namespace conclevel

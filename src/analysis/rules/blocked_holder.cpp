@@ -1,0 +1,74 @@
+// Tasks wait for a lock whose holder is itself asleep, on a timer or on I/O.
+#include "src/analysis/rules/phrases.h"
+#include "src/analysis/rules/table.h"
+#include "src/analysis/waits/lock_use.h"
+
+namespace conclevel {
+namespace {
+
+// Each of these waits was measured from end to end, so a few are enough.
+constexpr double kAmpleLongWaits = 10;
+// A server's holder waits for its client between any two statements. It is blocked if that takes
+// much longer than the switches there and back.
+constexpr double kSwitchesOfSlowClient = 30;
+
+struct HolderAsleep {
+  std::vector<std::string> evidence(const Subject& subject) const {
+    const Holders& holders = subject.group->holders;
+    return {waiters_sentence(subject),
+            fmt::format("For {} of the time that the lock has waiters, its holder {}.",
+                        human_share(holders.blocked_share),
+                        holders.blocked_at.empty() && subject.group->goroutine_seconds() > 0
+                            ? "is not running"
+                            : blocked_doing(holders.call))};
+  }
+  Advice advice(const Subject& subject) const {
+    const runtime::KnownWait* known = subject.group->known;
+    if (known != nullptr && known->waits_by_timeout) {
+      return {fmt::format("A call blocks without releasing {}. Use one that releases it, or make "
+                          "the call in another process.",
+                          known->title),
+              2, false};
+    }
+    // A lock with a title is the runtime's own, and its advice is about what users do under it.
+    return {
+        "Do not sleep or do I/O under the lock: copy what is needed, release it, and then wait.", 2,
+        known != nullptr && !known->title.empty()};
+  }
+};
+
+bool holder_is_blocked(const Observed& seen, const WaitGroup& group) {
+  const Holders& holders = group.holders;
+  if (holders.blocked_share < limit::kBlockedHolderShare) return false;
+  // Its users sleep between their turns by design, so only a look at the owner can tell.
+  if (group.known != nullptr && group.known->waits_by_timeout) {
+    return group.tasks && group.tasks->lock != nullptr &&
+           group.tasks->lock->owner_blocked > limit::kMost * group.tasks->lock->looks;
+  }
+  return group.can_be_lock() || ratio(holders.blocked * seen.evidence.seconds, group.handovers()) >=
+                                    kSwitchesOfSlowClient * seen.prices.context_switch;
+}
+
+}  // namespace
+
+Proposals propose_blocked_holder(const Observed& seen) {
+  Proposals proposals;
+  for (const WaitGroup& group : seen.groups) {
+    if (group.role != Role::lock || group.reason == Reason::rapid_turns ||
+        !holder_is_blocked(seen, group))
+      continue;
+    Proposal& proposal =
+        proposals.emplace_back(propose_on_lock(seen, group, 5, Pattern::blocked_holder));
+    proposal.ample = kAmpleLongWaits;
+    if (group.reason == Reason::turns) proposal.at_most = Confidence::medium;
+    proposal.busy_share = estimate_busy_share(seen, group);
+    if (group.handovers() > 0) {
+      proposal.operations = group.handovers();
+      proposal.hold_seconds = *proposal.busy_share * seen.evidence.seconds / group.handovers();
+    }
+    proposal.facts = facts_of<HolderAsleep>();
+  }
+  return proposals;
+}
+
+}  // namespace conclevel

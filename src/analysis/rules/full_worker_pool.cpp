@@ -1,0 +1,74 @@
+// Every thread of a runtime's pool is asleep inside a job. The jobs that queue for it cannot be
+// seen, but none of them can start.
+#include "src/analysis/rules/table.h"
+
+namespace conclevel {
+namespace {
+
+struct FullPool {
+  const runtime::WorkerPool* pool = nullptr;
+  size_t threads = 0;
+  double share = 0;
+
+  std::vector<std::string> evidence(const Subject& /*subject*/) const {
+    return {
+        fmt::format("Its {} are blocked inside jobs for {} of the time, so other jobs must queue.",
+                    counted(threads, "thread"), human_share(share))};
+  }
+  Advice advice(const Subject& /*subject*/) const { return {std::string(pool->advice), 1, false}; }
+  void complete(const Subject& /*subject*/, Finding& finding) const {
+    finding.object = {std::string(pool->title)};
+    finding.blocking_sites = finding.sites;
+  }
+};
+
+bool mostly_in(const Observed& seen, const WaitGroup& group, const runtime::Names& functions) {
+  double inside = 0;
+  for (const auto& [stack, seconds] : group.where) {
+    if (runtime::has_function(seen.evidence.stacks()[stack], functions)) inside += seconds;
+  }
+  return inside > limit::kMost * group.seconds();
+}
+
+std::optional<Proposal> propose_for_pool(const Observed& seen, const runtime::WorkerPool& pool) {
+  std::vector<const WaitGroup*> in_jobs;
+  std::set<Pid> threads;
+  double blocked = 0;
+  for (const WaitGroup& group : seen.groups) {
+    const bool in_job = mostly_in(seen, group, pool.job_functions);
+    if (!in_job && !mostly_in(seen, group, pool.idle_functions)) continue;
+    for (const auto& [tid, use] : group.total.threads) {
+      if (use.asleep > 0) threads.insert(tid);
+    }
+    if (!in_job) continue;
+    in_jobs.push_back(&group);
+    blocked += group.seconds();
+  }
+  const double share = ratio(seen.per_second(blocked), threads.size());
+  if (share < limit::kSaturated) return std::nullopt;
+  const WaitGroup& main = **std::ranges::max_element(in_jobs, {}, &WaitGroup::seconds);
+  Proposal proposal = propose_on(seen, main, 5, Pattern::exhausted_pool, Sleeps::all);
+  for (const WaitGroup* group : in_jobs)
+    proposal.takes.push_back({seen.index_of(*group), Sleeps::all});
+  proposal.observations =
+      std::max(proposal.observations, proposal.ample * limit::kFairShareOfAmple);
+  proposal.at_most = Confidence::medium;
+  proposal.busy_share = std::min(1.0, share);
+  proposal.tasks_unseen = proposal.waits_for_work = true;
+  proposal.facts = facts_of<FullPool>(&pool, threads.size(), *proposal.busy_share);
+  return proposal;
+}
+
+}  // namespace
+
+Proposals propose_full_worker_pool(const Observed& seen) {
+  Proposals proposals;
+  for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(0)) {
+    if (!runtime->pool) continue;
+    if (auto proposal = propose_for_pool(seen, *runtime->pool))
+      proposals.push_back(std::move(*proposal));
+  }
+  return proposals;
+}
+
+}  // namespace conclevel

@@ -1,0 +1,71 @@
+// Tasks sleep for a lock whose holder computes. The cost is the section, not the hand-over.
+#include "src/analysis/rules/phrases.h"
+#include "src/analysis/rules/table.h"
+#include "src/analysis/waits/lock_use.h"
+
+namespace conclevel {
+namespace {
+
+// The work between two hand-overs outweighs them.
+constexpr double kSwitchesInLongSection = 2.5;
+// With more of its users' CPU time in atomics and futex calls, the operations are many and short.
+constexpr double kMostSynchronising = 0.25;
+constexpr double kMostOnOwnMemory = 0.05;
+
+struct LongSection {
+  std::vector<std::string> evidence(const Subject& subject) const {
+    return {waiters_sentence(subject),
+            "Its holder computes meanwhile, and little time goes to handing it over."};
+  }
+  Advice advice(const Subject& /*subject*/) const {
+    return {
+        "Move the work out of the section: compute on a copy, and take the lock only to read or "
+        "publish. Or split the lock by key.",
+        1};
+  }
+};
+
+bool is_long(const Observed& seen, const WaitGroup& group) {
+  const bool forced = group.known != nullptr && group.known->waits_by_timeout;
+  if (group.role != Role::lock || !group.can_be_lock() || group.scattered || forced ||
+      !group.holders.working)
+    return false;
+  if (group.seconds() == 0 || seen.evidence.samples == 0) return false;
+  double samples = 0;
+  double running = 0;
+  for (const auto& [tid, thread] : seen.evidence.threads) {
+    if (group.goroutine_seconds() == 0 && !group.total.threads.contains(tid)) continue;
+    samples += thread.samples;
+    running += thread.running;
+  }
+  const double held = std::min(running, seen.evidence.seconds);
+  return synchronising_share(seen, group) <= kMostSynchronising &&
+         group.cells.samples() <= kMostOnOwnMemory * samples &&
+         held >= group.handovers() * kSwitchesInLongSection * seen.prices.context_switch;
+}
+
+}  // namespace
+
+Proposals propose_long_section(const Observed& seen) {
+  Proposals proposals;
+  for (const WaitGroup& group : seen.groups) {
+    if (!is_long(seen, group)) continue;
+    Proposal& proposal =
+        proposals.emplace_back(propose_on_lock(seen, group, 4, Pattern::long_section));
+    if (group.reason == Reason::turns) proposal.at_most = Confidence::medium;
+    proposal.busy_share = estimate_busy_share(seen, group);
+    // A stray sample on the lock's atomics would stand for thousands of operations.
+    const double operations =
+        group.cells.samples(Access::atomic) >= limit::kAmpleEvents
+            ? estimate_operations(seen, group, seen.prices.contended_operation())
+            : group.handovers();
+    if (operations > 0) {
+      proposal.operations = operations;
+      proposal.hold_seconds = *proposal.busy_share * seen.evidence.seconds / operations;
+    }
+    proposal.facts = facts_of<LongSection>();
+  }
+  return proposals;
+}
+
+}  // namespace conclevel
