@@ -36,6 +36,8 @@ constexpr double kSwitchingOperations = 0.10;
 constexpr double kHandoffWakeups = 0.8;
 // Waking two can be an accident of timing; waking more is a broadcast.
 constexpr double kHerdSize = 2.5;
+// A turn that takes as long as this many switches is more than a hand-over and a reply.
+constexpr double kSwitchesInLongTurn = 30;
 // The holder is to blame if it slept through this much of the time that the lock had waiters.
 constexpr double kBlockedHolderShare = 0.4;
 

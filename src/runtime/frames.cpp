@@ -68,7 +68,9 @@ void mark_library_frames(const Runtimes& runtimes, Stack& stack) {
 const KnownWait* known_wait(const Runtimes& runtimes, const Stack& stack, std::string_view symbol) {
   for (const Runtime* runtime : runtimes) {
     for (const KnownWait& wait : runtime->waits) {
-      if (matches(wait.symbols, symbol) || waits_in(*runtime, wait.functions, stack) ||
+      const bool by_function = waits_in(*runtime, wait.functions, stack) &&
+                               (wait.through.empty() || has_function(stack, wait.through));
+      if (matches(wait.symbols, symbol) || by_function ||
           matches(wait.modules, calling_module(stack))) {
         return &wait;
       }

@@ -28,6 +28,7 @@ struct KnownWait {
   bool between_workers = false;
   Names modules;  // it is also any wait that code in one of these files makes itself
   Names guesses;  // more symbols, which hold only where the runtime's tasks could not be read
+  Names through;  // if not empty, `functions` count only above one of these
   std::optional<Call> call;  // it holds for sleeps in this call alone
 };
 
@@ -77,6 +78,9 @@ struct Runtime {
   bool parks_tasks = false;
   // Whether a sample is in code that only one thread of a process can run at a time.
   bool (*runs_alone)(const Stack& stack) = nullptr;
+  // Where its tasks pass items to each other, and where it switches between them.
+  Names channel_functions;
+  Names switch_functions;
 };
 
 // The more specific first, since most are built on a C library's locks.

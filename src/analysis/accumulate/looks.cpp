@@ -16,8 +16,27 @@ constexpr double kDormantShareOfTrace = 0.5;
 
 using OneLook = std::span<const TaskSample>;
 
+// One that is asleep in a system call has a thread, whose sleep the kernel counts.
 bool is_goroutine(const TaskSample& sample) {
-  return (sample.task & kLightTask) != 0;
+  return (sample.task & kLightTask) != 0 &&
+         (sample.activity != Activity::io || sample.call == Call::none);
+}
+
+// The kernel's listing is a moment older than the look, and the thread may have moved on.
+bool call_fits(const TaskSample& sample) {
+  switch (sample.activity) {
+    case Activity::running:
+    case Activity::runnable:
+      return false;
+    case Activity::io:
+      return sample.call != Call::none && sample.call != Call::futex;
+    case Activity::unknown:
+    case Activity::timer:
+    case Activity::idle:
+      return sample.call != Call::none;
+    default:
+      return sample.call == Call::futex;
+  }
 }
 
 // A thread inside its runtime may sleep on a futex for a moment, whatever it is said to be doing.
@@ -86,7 +105,7 @@ class LookAdder {
           (busy.size() < kMostSightings || busy.contains(sample.task))) {
         ++busy[sample.task];
       }
-    } else if (sample.call != Call::none && !runs && evidence_.threads.contains(sample.tid)) {
+    } else if (call_fits(sample) && evidence_.threads.contains(sample.tid)) {
       auto& words = evidence_.threads[sample.tid].sighted;
       const ObjectKey word = key_of(process_.pid, sample.call, sample.word);
       if (words.size() < kMostWordsOfThread || words.contains(word)) ++words[word][key];

@@ -18,8 +18,14 @@ std::string line_text(const Frame& frame) {
 
 std::string place_text(const Stack& frames) {
   const Frame& own = *own_frame(frames);
-  if (!own.library) return line_text(own);
   std::string path;
+  if (!own.library) {
+    // Beneath a stripped program's exported function lie others, which have only addresses.
+    for (const Frame* frame = frames.data(); frame != &own; ++frame) {
+      if (frame->function.empty() && frame->module == own.module) path += line_text(*frame);
+    }
+    return path + line_text(own);
+  }
   // The innermost differs with the moment at which the stack was taken.
   for (const Frame& frame : std::span(frames).subspan(frames.size() > 1 ? 1 : 0)) {
     path += line_text(frame);

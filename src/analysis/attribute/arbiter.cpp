@@ -16,6 +16,8 @@ class Arbiter {
     for (const Take& take : proposal.takes) grant_group(take, claim);
     grant_cells(proposal, claim);
     for (const auto& [tid, seconds] : proposal.queued) claim.charges[tid].queued += seconds;
+    for (const auto& [tid, samples] : proposal.plain_samples)
+      claim.charges[tid].user_samples += samples;
     claim.seconds = claim.goroutine_seconds;
     for (const auto& [tid, charge] : claim.charges) {
       claim.samples += charge.user_samples + charge.kernel_samples;

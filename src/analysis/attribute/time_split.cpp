@@ -60,12 +60,12 @@ Splits split_by_thread(const Observed& seen, const Attribution& attribution, Wei
   for (const auto* claims : {&attribution.others, &attribution.claims}) {
     for (const Claim& claim : *claims) {
       const int level = claim.proposal.level;
-      const Use use = level == kNoFinding ? Use::polling : use_of_level(level);
+      const Use use = level == kNoFinding ? claim.proposal.use : use_of_level(level);
       for (const auto& [tid, charge] : claim.charges) {
         TimeSplit& time = splits[tid];
         const double each = weight(seen.evidence.threads.at(tid));
         move_time(time, Use::work, use, charge.user_samples * each);
-        move_time(time, Use::kernel, use, charge.kernel_samples * each);
+        if (level != kNoFinding) move_time(time, Use::kernel, use, charge.kernel_samples * each);
         move_time(time, Use::queued, use, charge.queued);
         double left = charge.in_kernel_lock;
         for (const Use from : {Use::io, Use::unclassified, Use::kernel})
@@ -104,7 +104,9 @@ ThreadRow thread_row(const Observed& seen, Pid tid, TimeSplit time) {
 bool is_unclassified(const Observed& seen, const Attribution& attribution, const WaitGroup& group) {
   const bool may_cost =
       group.role == Role::lock || group.role == Role::pool || group.role == Role::unknown;
-  return may_cost && group.can_be_lock() && !attribution.claim_of[seen.index_of(group)];
+  const size_t index = seen.index_of(group);
+  return may_cost && group.can_be_lock() && !attribution.claim_of[index] &&
+         attribution.charged[index] == Sleeps::none;
 }
 
 TimeAccount split_time(const Observed& seen, const Attribution& attribution) {

@@ -22,6 +22,34 @@ std::string mostly_in(const std::vector<Frame>& sites) {
                                                          : ", mostly in " + describe(sites.front());
 }
 
+// The same, with the caller that tells one stage from another.
+std::string mostly_under(const Conclusions& all, const Limiter& limiter,
+                         const std::vector<Frame>& sites) {
+  if (mostly_in(sites).empty()) return "";
+  for (const WeightedStack& stack : ranked_stacks(all.seen.evidence, limiter.stacks)) {
+    const Frame* own = own_frame(stack.frames);
+    if (own->function != sites.front().function) continue;
+    const auto rest = std::span(own + 1, stack.frames.data() + stack.frames.size());
+    const auto caller = std::ranges::find_if(
+        rest, [](const Frame& at) { return !at.library && !at.function.empty(); });
+    if (caller != rest.end())
+      return fmt::format("{}, under {}", mostly_in(sites), describe(*caller));
+  }
+  return mostly_in(sites);
+}
+
+// What a runtime advises if the busy threads are all of one of its pools.
+std::string pool_advice(const Conclusions& all, const Limiter& limiter) {
+  const auto stack = commonest_stack(all.seen.evidence, limiter.stacks);
+  for (const runtime::Runtime* runtime : all.seen.evidence.runtimes_of(0)) {
+    if (stack && runtime->pool &&
+        runtime::has_function(all.seen.evidence.stacks()[*stack], runtime->pool->job_functions)) {
+      return fmt::format(" That is {}. {}", runtime->pool->title, runtime->pool->advice);
+    }
+  }
+  return "";
+}
+
 std::string finding_sentence(const Limiter& limiter, const Finding& finding,
                              const std::vector<Frame>& sites) {
   const std::string& name = finding.object.name;
@@ -30,7 +58,7 @@ std::string finding_sentence(const Limiter& limiter, const Finding& finding,
   }
   if (limiter.kind == Limit::polling) return fmt::format("Limited by the sleeps of {}.", name);
   if (limiter.kind == Limit::overhead)
-    return fmt::format("Limited by the cost of {} on {}.", describe(finding.pattern), name);
+    return fmt::format("Limited by the cost of {}.", culprit_phrase(finding));
   if (!finding.busy_share)
     return fmt::format("Limited by {}: getting it takes {} of active time.", name,
                        human_share(finding.share));
@@ -56,8 +84,8 @@ std::string thread_sentence(const Conclusions& all, const Limiter& limiter,
   } else if (!limiter.threads.empty()) {
     who = counted(limiter.threads.size(), "thread");
   }
-  return fmt::format("Limited by {}, busy {} of the time{}.", who, human_share(limiter.busy),
-                     mostly_in(sites));
+  return fmt::format("Limited by {}, busy {} of the time{}.{}", who, human_share(limiter.busy),
+                     mostly_under(all, limiter, sites), pool_advice(all, limiter));
 }
 
 std::string limit_sentence(const Conclusions& all, const Limiter& limiter,
@@ -68,7 +96,7 @@ std::string limit_sentence(const Conclusions& all, const Limiter& limiter,
       return thread_sentence(all, limiter, sites);
     case Limit::imbalance:
       return fmt::format("Limited by uneven work: the others wait for the slowest of each step{}.",
-                         mostly_in(sites));
+                         mostly_under(all, limiter, sites));
     case Limit::quota:
       return fmt::format("Limited by the quota of {:.2f} CPUs on cgroup {}.",
                          all.seen.evidence.quota->cpus, all.seen.evidence.quota->cgroup);
@@ -120,6 +148,7 @@ Bottleneck explain_limiter(const Conclusions& all, const Report& report) {
                         .threads = {limiter.threads.begin(), limiter.threads.end()},
                         .sites = sites_of(all.seen.evidence, limiter.stacks)};
   const Finding* finding = bottleneck.finding ? &report.findings[*bottleneck.finding] : nullptr;
+  if (finding != nullptr && !finding->work_sites.empty()) bottleneck.sites = finding->work_sites;
   bottleneck.summary = finding != nullptr ? finding_sentence(limiter, *finding, bottleneck.sites)
                                           : limit_sentence(all, limiter, bottleneck.sites);
   bottleneck.summary += gain_clause(limiter, finding);

@@ -4,6 +4,8 @@
 namespace conclevel {
 namespace {
 
+constexpr size_t kWorkSitesShown = 4;
+
 // Within its bucket, a percentile is taken to lie as far along as it does among the bucket's waits.
 std::optional<double> percentile(const WaitObject& object, double longest, double share) {
   double total = 0;
@@ -44,7 +46,13 @@ void describe_holders(const Evidence& evidence, const WaitGroup& group, Finding&
   finding.holders = holders.threads;
   if (finding.busy_share && (group.role == Role::lock || group.role == Role::pool)) {
     const StackWeights& work = blocked ? holders.blocked_at : holders.working_at;
-    finding.work_sites = sites_of(evidence, work);
+    finding.work_sites = holders.section;
+    for (const Frame& site : sites_of(evidence, work)) {
+      const auto is_it = [&](const Frame& known) { return same_site(known, site); };
+      if (finding.work_sites.size() < kWorkSitesShown &&
+          std::ranges::none_of(finding.work_sites, is_it))
+        finding.work_sites.push_back(site);
+    }
     finding.work_stacks = ranked_stacks(evidence, work);
     if (blocked) finding.blocking_sites = finding.work_sites;
   }
@@ -68,6 +76,15 @@ void describe_group(const Observed& seen, const Claim& claim, const WaitGroup& g
   finding.object = name_group(seen, group, finding.sites);
   finding.waits = wait_stats(group);
   describe_holders(evidence, group, finding);
+  // A library's workers are handed their items by the user's code.
+  const auto is_own = [](const std::vector<Frame>& sites) {
+    return !sites.empty() && !sites.front().library;
+  };
+  if (finding.pattern == Pattern::handoff && !is_own(finding.sites) &&
+      is_own(finding.holder_sites)) {
+    finding.sites = finding.holder_sites;
+    finding.stacks = finding.holder_stacks;
+  }
   // The waiters' own words are on their stacks, but the lock that queues them has a name.
   for (const size_t index : claim.groups) {
     const ObjectKey& key = seen.groups[index].key;

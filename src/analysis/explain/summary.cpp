@@ -4,18 +4,6 @@
 namespace conclevel {
 namespace {
 
-std::string culprit(const Finding& finding) {
-  const std::string_view pattern = describe(finding.pattern);
-  const bool by_site =
-      finding.pattern == Pattern::yield_loop || finding.pattern == Pattern::thread_churn ||
-      finding.pattern == Pattern::sleep_polling || finding.pattern == Pattern::blocked_worker;
-  if (finding.pattern == Pattern::exhausted_pool)
-    return fmt::format("{}: {}", pattern, finding.object.name);
-  if (!by_site) return fmt::format("{} on {}", pattern, finding.object.name);
-  return finding.sites.empty() ? std::string(pattern)
-                               : fmt::format("{} in {}", pattern, describe(finding.sites.front()));
-}
-
 std::string standstill(const Finding& finding) {
   if (finding.pattern == Pattern::stuck_lock)
     return "a wait for " + finding.object.name + " does not end";
@@ -91,13 +79,25 @@ std::string clean_bill(const Conclusions& all, const Report& report) {
 
 }  // namespace
 
+std::string culprit_phrase(const Finding& finding) {
+  const std::string_view pattern = describe(finding.pattern);
+  const bool by_site =
+      finding.pattern == Pattern::yield_loop || finding.pattern == Pattern::thread_churn ||
+      finding.pattern == Pattern::sleep_polling || finding.pattern == Pattern::blocked_worker;
+  if (finding.pattern == Pattern::exhausted_pool)
+    return fmt::format("{}: {}", pattern, finding.object.name);
+  if (!by_site) return fmt::format("{} on {}", pattern, finding.object.name);
+  return finding.sites.empty() ? std::string(pattern)
+                               : fmt::format("{} in {}", pattern, describe(finding.sites.front()));
+}
+
 std::string summarise(const Conclusions& all, const Report& report) {
   if (report.state == State::inconclusive) return why_no_verdict(all);
   if (report.state == State::idle || (report.level && *report.level <= 1))
     return clean_bill(all, report);
   const Finding* finding = culprit_of(report);
   if (finding == nullptr) return "many small costs";
-  return report.level ? culprit(*finding) : standstill(*finding);
+  return report.level ? culprit_phrase(*finding) : standstill(*finding);
 }
 
 }  // namespace conclevel

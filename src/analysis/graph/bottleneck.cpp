@@ -118,6 +118,9 @@ class Search {
     if (limiter.busy == 0) return std::nullopt;
     limiter.stacks = work_of(limiter.threads);
     limiter.gain = gain_of_spreading(seen_, attribution_, load_, limiter.threads);
+    if (limiter.gain->next == Limit::cpu && limiter.gain->speedup.expected < kWorthwhileGain) {
+      return Limiter{.kind = Limit::cpu, .stacks = limiter.stacks};
+    }
     return limiter;
   }
 
@@ -179,6 +182,11 @@ class Search {
       case Pattern::blocked_worker:
         return Limit::thread;
       case Pattern::lock_convoy:
+        // Taking turns holds nothing but the turn.
+        return group_of(claim)->reason == Reason::rapid_turns ||
+                       group_of(claim)->role == Role::barrier
+                   ? Limit::overhead
+                   : Limit::lock;
       case Pattern::contended_lock:
       case Pattern::long_section:
       case Pattern::blocked_holder:

@@ -19,6 +19,8 @@ constexpr double kBackEndSlowdown = 1.2;
 // Nothing says how many tasks queue out of sight, so a prediction that needs many has no basis.
 constexpr double kMostGainFromUnseenTasks = 4;
 
+constexpr double kBystandersShare = 0.2;
+
 struct Ceiling {
   double times = kNoCeiling;
   Limit limit = Limit::unknown;
@@ -177,15 +179,21 @@ std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution
   // Less than one sample's worth may be left, but not nothing.
   const double least = seen.per_second(seen.sample_seconds);
   const double useful = std::max(least, load.working - removal.cpu);
-  const double rest = std::max(least, removal.engaged - removal.removed);
+  // Whoever holds a lock is at work, whatever it seems to be waiting for.
+  const WaitGroup* group = proposal.group ? &seen.groups[*proposal.group] : nullptr;
+  const bool held = group != nullptr && proposal.hold_seconds && !proposal.tasks_unseen;
+  const double holders = held ? std::max(*proposal.busy_share, group->holders.blocked) : 0;
+  const double rest = std::max({least, holders, removal.engaged - removal.removed});
 
   Ceiling ceiling;
-  ceiling.lower_to(over(removal.engaged, rest),
+  // Threads that do next to none of the work, as idle spinners, hold up nothing but a CPU.
+  const bool bystanders =
+      claim.goroutine_seconds == 0 && rest < kBystandersShare * useful && !load.cpus_are_full();
+  ceiling.lower_to(bystanders ? 1 : 1 + removal.removed / rest,
                    removal.blocked > limit::kMost * rest ? Limit::io : Limit::thread);
   lower_to_cpus(load, useful, ceiling);
   lower_to_stages(seen, load, affected, removal.cpu_by_thread, ceiling);
   lower_to_other_locks(seen, attribution, &claim, ceiling);
-  const WaitGroup* group = proposal.group ? &seen.groups[*proposal.group] : nullptr;
   const bool on_interpreter =
       group != nullptr && group->known != nullptr && group->known->waits_by_timeout;
   if (!on_interpreter || proposal.pattern == Pattern::blocked_holder)

@@ -8,9 +8,6 @@ namespace {
 
 // Each of these waits was measured from end to end, so a few are enough.
 constexpr double kAmpleLongWaits = 10;
-// A server's holder waits for its client between any two statements. It is blocked if that takes
-// much longer than the switches there and back.
-constexpr double kSwitchesOfSlowClient = 30;
 
 struct HolderAsleep {
   std::vector<std::string> evidence(const Subject& subject) const {
@@ -37,7 +34,7 @@ struct HolderAsleep {
   }
 };
 
-bool holder_is_blocked(const Observed& seen, const WaitGroup& group) {
+bool holder_is_blocked(const WaitGroup& group) {
   const Holders& holders = group.holders;
   if (holders.blocked_share < limit::kBlockedHolderShare) return false;
   // Its users sleep between their turns by design, so only a look at the owner can tell.
@@ -45,8 +42,7 @@ bool holder_is_blocked(const Observed& seen, const WaitGroup& group) {
     return group.tasks && group.tasks->lock != nullptr &&
            group.tasks->lock->owner_blocked > limit::kMost * group.tasks->lock->looks;
   }
-  return group.can_be_lock() || ratio(holders.blocked * seen.evidence.seconds, group.handovers()) >=
-                                    kSwitchesOfSlowClient * seen.prices.context_switch;
+  return true;
 }
 
 }  // namespace
@@ -55,7 +51,7 @@ Proposals propose_blocked_holder(const Observed& seen) {
   Proposals proposals;
   for (const WaitGroup& group : seen.groups) {
     if (group.role != Role::lock || group.reason == Reason::rapid_turns ||
-        !holder_is_blocked(seen, group))
+        !holder_is_blocked(group))
       continue;
     Proposal& proposal =
         proposals.emplace_back(propose_on_lock(seen, group, 5, Pattern::blocked_holder));

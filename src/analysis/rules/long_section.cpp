@@ -27,8 +27,8 @@ struct LongSection {
 
 bool is_long(const Observed& seen, const WaitGroup& group) {
   const bool forced = group.known != nullptr && group.known->waits_by_timeout;
-  if (group.role != Role::lock || !group.can_be_lock() || group.scattered || forced ||
-      !group.holders.working)
+  if (group.role != Role::lock || group.key.call == Call::kernel_lock || group.scattered ||
+      forced || !group.holders.working)
     return false;
   if (group.seconds() == 0 || seen.evidence.samples == 0) return false;
   double samples = 0;
@@ -38,10 +38,19 @@ bool is_long(const Observed& seen, const WaitGroup& group) {
     samples += thread.samples;
     running += thread.running;
   }
+  const double switches = group.can_be_lock() ? kSwitchesInLongSection : limit::kSwitchesInLongTurn;
   const double held = std::min(running, seen.evidence.seconds);
   return synchronising_share(seen, group) <= kMostSynchronising &&
          group.cells.samples() <= kMostOnOwnMemory * samples &&
-         held >= group.handovers() * kSwitchesInLongSection * seen.prices.context_switch;
+         held >= group.handovers() * switches * seen.prices.context_switch;
+}
+
+// On crowded CPUs any lock's holder is preempted now and then. While more threads queue for a CPU
+// than for the lock, its waiters would only have joined that queue.
+bool waits_for_cpus(const Observed& seen, const WaitGroup& group) {
+  double queued = 0;
+  for (const auto& [tid, use] : group.total.threads) queued += seen.evidence.threads.at(tid).queued;
+  return queued > group.seconds() && seen.per_second(queued) >= 1;
 }
 
 }  // namespace
@@ -50,6 +59,13 @@ Proposals propose_long_section(const Observed& seen) {
   Proposals proposals;
   for (const WaitGroup& group : seen.groups) {
     if (!is_long(seen, group)) continue;
+    if (waits_for_cpus(seen, group)) {
+      const size_t index = seen.index_of(group);
+      proposals.push_back({.use = Use::queued,
+                           .group = index,
+                           .takes = {{index, group.can_be_lock() ? Sleeps::all : Sleeps::handed}}});
+      continue;
+    }
     Proposal& proposal =
         proposals.emplace_back(propose_on_lock(seen, group, 4, Pattern::long_section));
     if (group.reason == Reason::turns) proposal.at_most = Confidence::medium;

@@ -40,14 +40,15 @@ std::string rival_sentence(const Evidence& evidence) {
 
 std::string_view spin_advice(const Observed& seen, const StackWeights& stacks) {
   const auto stack = commonest_stack(seen.evidence, stacks);
-  if (!stack) return "";
-  for (const Frame& frame : seen.evidence.stacks()[*stack]) {
-    for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(0)) {
-      if (!runtime->spin_advice.empty() && runtime::matches(runtime->files, frame.module)) {
-        return runtime->spin_advice;
-      }
-    }
-    if (!frame.library) break;
+  const Stack& frames = stack ? seen.evidence.stacks()[*stack] : Stack{};
+  const auto own = std::ranges::find(frames, false, &Frame::library);
+  for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(0)) {
+    const auto is_its = [&](const Frame& frame) {
+      return runtime::matches(runtime->files, frame.module);
+    };
+    // Hand-written assembly often ends a stack early.
+    const bool spins = own == frames.end() || std::any_of(frames.begin(), own, is_its);
+    if (spins && !runtime->spin_advice.empty()) return runtime->spin_advice;
   }
   return "";
 }

@@ -45,13 +45,14 @@ struct Take {
   std::map<Pid, double> part;
 };
 
-// Marks time as polling, or only leaves a note.
+// Gives time another use than a finding, or only leaves a note.
 constexpr int kNoFinding = 0;
 
 struct Proposal {
   int level = kNoFinding;
   Pattern pattern{};
   std::shared_ptr<const Facts> facts;
+  Use use = Use::polling;  // of its time, if it is no finding
 
   // It stands only if its group is still free, or without one most of its cells.
   std::optional<size_t> group;
@@ -61,6 +62,8 @@ struct Proposal {
   bool takes_leftovers = false;  // of its cells, however few
   Access named_after = Access::atomic;
   std::map<Pid, double> queued;
+  std::map<Pid, double> plain_samples;  // in user code, and on no cell
+
   std::string kin;  // if not empty, a rule's proposals with the same are one finding
 
   double observations = 0;

@@ -4,6 +4,7 @@
 #include "src/analysis/thresholds.h"
 #include "src/analysis/waits/observed.h"
 #include "src/analysis/waits/sites.h"
+#include "src/analysis/waits/vocabulary.h"
 
 namespace conclevel {
 namespace {
@@ -26,6 +27,7 @@ struct Occupancy {
   size_t stack = 0;
   double tasks = 0;
   Call asleep_in = Call::none;  // Call::none if they want a CPU
+  size_t depth = 0;             // of the acquiring function in the stack
 };
 
 Call call_of(const WaitGroup& group) {
@@ -89,10 +91,12 @@ using Section = std::map<Address, std::vector<Occupancy>>;
 
 void add_later_lines(const Observed& seen, const Frame& acquire, Address release,
                      const std::vector<Occupancy>& candidates, Section& section) {
-  for (const Occupancy& candidate : candidates) {
-    for (const Frame& frame : seen.evidence.stacks()[candidate.stack]) {
+  for (Occupancy candidate : candidates) {
+    const Stack& frames = seen.evidence.stacks()[candidate.stack];
+    for (const Frame& frame : frames) {
       if (!in_same_function(frame, acquire)) continue;
       const Address at = position_of(frame);
+      candidate.depth = &frame - frames.data();
       if (at > position_of(acquire) && at <= release) section[at].push_back(candidate);
       break;
     }
@@ -130,7 +134,12 @@ double count_of(const std::vector<Occupancy>& some) {
 }
 
 std::vector<Occupancy> past_the_wait(const Observed& seen, const WaitGroup& group) {
-  const auto waiting = commonest_stack(seen.evidence, group.paying_stacks());
+  // Past a reader's wait are only other readers, who do not hold it up.
+  StackWeights exclusive_waits = group.paying_stacks();
+  std::erase_if(exclusive_waits, [&](const auto& entry) {
+    return named_as(seen.evidence, {entry}, Named::read_lock);
+  });
+  const auto waiting = commonest_stack(seen.evidence, exclusive_waits);
   if (!waiting) return {};
   const bool exclusive = group.tasks ? group.tasks->activity == Activity::lock : group.mutex_like();
   const double capacity = exclusive ? 1 : group.tasks ? group.tasks->capacity : 0;
@@ -209,15 +218,34 @@ double cpu_wanted(const Observed& seen, const WaitGroup& group) {
   return group.total.all.woke == 0 ? std::max(wanted, seen.cpu) : wanted;
 }
 
+std::vector<Frame> busiest_lines(const Observed& seen, const std::vector<Occupancy>& inside) {
+  std::map<std::pair<Frame, Frame>, double> lines;
+  for (const Occupancy& one : inside) {
+    const Stack& frames = seen.evidence.stacks()[one.stack];
+    const bool calls_own = one.depth > 0 && !frames[one.depth - 1].library;
+    std::pair line{calls_own ? frames[one.depth - 1] : Frame{}, frames[one.depth]};
+    line.first.offset = line.second.offset = 0;
+    lines[line] += one.tasks;
+  }
+  if (lines.empty()) return {};
+  const auto [callee, caller] =
+      std::ranges::max_element(lines, {}, [](const auto& one) { return one.second; })->first;
+  return callee.function.empty() ? std::vector{caller} : std::vector{callee, caller};
+}
+
 void hear_stacks(const Observed& seen, const WaitGroup& group, double contended, Holders& holders) {
   double blocked = 0;
   std::pair<double, Call> most{0, Call::none};
-  for (const Occupancy& one : past_the_wait(seen, group)) {
+  const std::vector<Occupancy> inside = past_the_wait(seen, group);
+  holders.section = busiest_lines(seen, inside);
+  for (const Occupancy& one : inside) {
     const bool asleep = one.asleep_in != Call::none;
     holders.at_later_lines += one.tasks;
     (asleep ? holders.blocked_at : holders.working_at)[one.stack] += one.tasks;
     if (!asleep) continue;
     blocked += one.tasks;
+    if (one.asleep_in != Call::sleep && one.asleep_in != Call::futex)
+      holders.on_io_inside += one.tasks;
     most = std::max(most, {one.tasks, one.asleep_in});
   }
   // To the kernel, a runtime's timer may be one more futex.
@@ -253,6 +281,12 @@ Holders find_holders(const Observed& seen, const WaitGroup& group) {
   holders.blocked = seen.per_second(asleep);
   holders.blocked_share = std::min(1.0, ratio(asleep, contended));
   holders.working = cpu_wanted(seen, group) >= kWorkingHolderShare * contended;
+
+  // A wait on a descriptor looks like I/O itself, so the kernel's record of its waker says nothing.
+  if (!group.can_be_lock() && group.known != nullptr) {
+    holders.blocked_share = std::max(0.0, 1 - ratio(cpu_wanted(seen, group), contended));
+    holders.blocked = holders.blocked_share * seen.per_second(contended);
+  }
 
   const bool stirs =
       group.handovers() > 0 || group.mutex_like() || (group.tasks && group.tasks->lock);

@@ -125,6 +125,29 @@ void join_known(std::vector<WaitGroup>& groups) {
   groups = std::move(joined);
 }
 
+// A reader may fail to tell which lock a task waits for. Most likely it is the one that others wait
+// for at the same place.
+void join_unplaced_locks(const Evidence& evidence, std::vector<WaitGroup>& groups) {
+  const auto place_of = [&](const WaitGroup& group) -> std::optional<size_t> {
+    if (!group.tasks || group.tasks->activity != Activity::lock || group.where.empty())
+      return std::nullopt;
+    return evidence.stacks().entry(*commonest_stack(evidence, group.where)).place;
+  };
+  for (WaitGroup& stray : groups) {
+    const auto place = stray.key.object == 0 ? place_of(stray) : std::nullopt;
+    if (!place) continue;
+    WaitGroup* home = nullptr;
+    for (WaitGroup& lock : groups) {
+      const bool fits =
+          lock.key.object != 0 && lock.key.pid == stray.key.pid && place_of(lock) == place;
+      if (fits && (home == nullptr || lock.seconds() > home->seconds())) home = &lock;
+    }
+    if (home != nullptr) absorb(*home, std::exchange(stray, {}));
+  }
+  std::erase_if(groups,
+                [](const WaitGroup& group) { return group.members.empty() && !group.tasks; });
+}
+
 // A queued lock, or a runtime that parks threads, gives each waiter something of its own to sleep
 // on. Those with one sleeper are candidates for being one object.
 struct PrivateWait {
@@ -236,6 +259,7 @@ void join_scattered(const Observed& seen, std::vector<WaitGroup>& groups) {
 std::vector<WaitGroup> join_waits(const Observed& seen, std::vector<WaitGroup> groups) {
   for (WaitGroup& group : groups) recognise(seen.evidence, group);
   join_variables(seen.evidence, groups);
+  join_unplaced_locks(seen.evidence, groups);
   join_known(groups);
   join_private_words(seen, groups);
   join_scattered(seen, groups);

@@ -17,10 +17,12 @@ constexpr size_t kLongestPipeline = 8;
 constexpr double kSeveralHolders = 1.4;
 // A channel of tokens has as many tasks past it as it has room for, within the error of sampling.
 constexpr double kFullPoolShare = 0.7;
-// A holder whose sleeps last no longer than a few switches is handing work on, not blocked.
-constexpr double kSwitchesInBlockingSleep = 30;
 // Less of a thread's life than this in epoll could be a library's passing use of it.
 constexpr double kEventLoopSleeps = 0.05;
+
+// A holder that flushes for itself alone wakes one waiter for each flush, and a flush may sleep
+// twice.
+constexpr double kWakesOfSharedFlush = 1.5;
 
 using Verdict = std::pair<Role, Reason>;
 
@@ -76,6 +78,20 @@ bool among_event_loops(const Observed& seen, const WaitGroup& group) {
   return asleep > limit::kMost * group.total.all.asleep;
 }
 
+// One flush may serve many waiters, who are then woken one after another.
+bool shares_io(const Observed& seen, const WaitGroup& group) {
+  const Holders& holders = group.holders;
+  const bool on_io =
+      holders.call != Call::futex && holders.call != Call::sleep && holders.call != Call::poll;
+  if (group.broadcasts())
+    return (on_io && is_blocked(holders)) || holders.on_io_inside >= limit::kBlockedHolderShare;
+  if (holders.call != Call::flush || !is_blocked(holders)) return false;
+  double flushes = 0;
+  for (const auto& [key, object] : seen.evidence.objects)
+    flushes += key.call == Call::flush ? object.all.sleeps : 0;
+  return group.total.all.handed >= kWakesOfSharedFlush * flushes;
+}
+
 bool woken_by_busy_stage(const Observed& seen, const WaitGroup& group) {
   double held_up = 0;
   for (const auto& [waking, seconds] : group.total.wakings) {
@@ -99,7 +115,7 @@ Verdict role_of_lock(const Observed& seen, const WaitGroup& group, Reason reason
   }
   const bool several = holders.blocked >= kSeveralHolders && reason == Reason::turns &&
                        ratio(holders.blocked * seen.evidence.seconds, group.handovers()) >=
-                           kSwitchesInBlockingSleep * seen.prices.context_switch;
+                           limit::kSwitchesInLongTurn * seen.prices.context_switch;
   return {several ? Role::pool : Role::lock, reason};
 }
 
@@ -134,11 +150,9 @@ Verdict role_among_peers(const Observed& seen, const WaitGroup& group) {
   const StackWeights& stacks = group.paying_stacks();
   const bool lock_named = named_as(seen.evidence, stacks, Named::lock);
   if (!lock_named && among_event_loops(seen, group)) return {Role::work, Reason::scheduler};
+  if (shares_io(seen, group)) return {Role::io, Reason::shared_io};
   // In a pool that runs timers, whoever wakes first rouses the next.
   const bool blocked = is_blocked(holders) && holders.call != Call::futex;
-  if (blocked && group.broadcasts() && holders.call != Call::sleep) {
-    return {Role::io, Reason::shared_io};
-  }
   const bool turns = takes_turns(seen, group);
   if (blocked && turns) return role_of_lock(seen, group, Reason::turns);
   // Waits that are refused, again and again, mean that the word changes hands at great speed.

@@ -109,7 +109,10 @@ Object name_memory(const Evidence& evidence, Pid pid, Address address,
   object.nameless = true;
   object.name = place.region.empty() ? "object" : place.region + " object";
   if (!place.kind.empty()) {
-    object.name = "a " + place.kind + in_function(sites);
+    object.name =
+        (std::string_view("AEIOaeio").find(place.kind.front()) == std::string_view::npos ? "a "
+                                                                                         : "an ") +
+        place.kind + in_function(sites);
   } else if (!sites.empty()) {
     object.name += " used" + in_function(sites);
   } else if (object.address) {

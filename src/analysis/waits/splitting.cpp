@@ -3,6 +3,7 @@
 // timer's. Those sleeps are shared out by what the thread was seen to be waiting for.
 #include "src/analysis/thresholds.h"
 #include "src/analysis/waits/observed.h"
+#include "src/analysis/waits/sites.h"
 
 namespace conclevel {
 namespace {
@@ -75,7 +76,8 @@ class Splitter {
   }
 
   // A word that no look caught was most likely made for one wait, which a lock's never is.
-  Sighted sightings_for(const ObjectKey& word, const ThreadEvidence& thread) const {
+  Sighted sightings_for(const ObjectKey& word, const ThreadEvidence& thread,
+                        const WaitUse& use) const {
     if (const auto own = thread.sighted.find(word); own != thread.sighted.end()) return own->second;
     const bool is_word = word.call == Call::futex;
     if (const auto any = sighted_on_.find(word); is_word && any != sighted_on_.end()) {
@@ -83,11 +85,19 @@ class Splitter {
     }
     Sighted alike;
     if (is_word && is_native_lock(evidence_.objects.at(word))) return alike;
-    for (const auto& [other, sighted] : thread.sighted) {
-      for (const auto& [key, count] : sighted) {
-        if (other.call == word.call && key.on.activity != Activity::lock) alike[key] += count;
+    // Nobody ends a timer's sleep.
+    const bool timer = is_word && use.handed == 0;
+    const auto gather = [&](const std::map<ObjectKey, Sighted>& words) {
+      for (const auto& [other, sighted] : words) {
+        if (other.call != word.call || other.pid != word.pid) continue;
+        for (const auto& [key, count] : sighted) {
+          const bool fits = !is_word || timer == (key.on.activity == Activity::timer);
+          if (fits && key.on.activity != Activity::lock) alike[key] += count;
+        }
       }
-    }
+    };
+    gather(thread.sighted);
+    if (alike.empty() && timer && !thread.sighted.empty()) gather(sighted_on_);
     return alike;
   }
 
@@ -114,13 +124,18 @@ class Splitter {
   Parts parts_of(const ObjectKey& key, const WaitObject& object, Pid tid) const {
     const ThreadEvidence& thread = evidence_.threads.at(tid);
     Parts parts;
-    for (const auto& [sighting, count] : sightings_for(key, thread)) {
-      Part& part = parts[destination_of(sighting)];
+    const StackWeights& native = stacks_for(key, object, thread);
+    for (const auto& [sighting, count] : sightings_for(key, thread, object.threads.at(tid))) {
+      // A runtime's own threads have no frames in its language.
+      const SightingKey seen{sighting.on,
+                             sighting.stack ? sighting.stack : commonest_stack(evidence_, native)};
+      Part& part = parts[destination_of(seen)];
       part.share += count;
-      if (sighting.stack) part.stacks[*sighting.stack] += count;
+
+      if (seen.stack) part.stacks[*seen.stack] += count;
     }
     if (!parts.empty() || !has_no_object(key)) return normalised(std::move(parts));
-    for (const auto& [stack, weight] : stacks_for(key, object, thread)) {
+    for (const auto& [stack, weight] : native) {
       Part& part = parts[{.pid = key.pid,
                           .call = key.call,
                           .place = evidence_.stacks().entry(stack).place,
@@ -213,6 +228,7 @@ class Splitter {
 
   WaitGroup finished(const Destination& to, WaitGroup group) const {
     group.retries = to.retries;
+    if (to.activity && !group.tasks) group.tasks = {*to.activity, {{0, 0}}};
     if (!group.tasks) {
       group.total.stacks_at(StackRole::sleep) = group.where;
       return group;

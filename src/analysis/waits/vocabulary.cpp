@@ -19,6 +19,7 @@ struct Vocabulary {
 const Vocabulary& vocabulary_of(Named kind) {
   static const std::map<Named, Vocabulary> kAll{
       {Named::lock, {{"lock", "rdlock", "wrlock"}}},
+      {Named::read_lock, {{"rlock", "rdlock"}, true}},
       {Named::release, {{"unlock"}, true}},
       {Named::acquire, {{"acquire", "borrow", "checkout", "lease"}, true}},
       {Named::barrier, {{"barrier", "arrive"}, true}},

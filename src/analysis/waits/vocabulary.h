@@ -6,7 +6,7 @@
 // role, and never the only one for an accusation.
 namespace conclevel {
 
-enum class Named { lock, release, acquire, barrier, send, retry };
+enum class Named { lock, read_lock, release, acquire, barrier, send, retry };
 
 // Whether most of these stacks wait in a function that is named so.
 bool named_as(const Evidence& evidence, const StackWeights& stacks, Named kind);

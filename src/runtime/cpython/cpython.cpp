@@ -44,7 +44,7 @@ std::vector<KnownWait> python_waits() {
   return {
       // The GIL is a flag under a mutex and a condition variable. A thread that wants it waits 5
       // ms, the switch interval, and only then asks the holder to let go.
-      {.functions = {"take_gil", "drop_gil"},
+      {.functions = {"take_gil", "drop_gil", "PyEval_RestoreThread", "PyEval_SaveThread"},
        .symbols = {cpython::kGilName},
        .title = cpython::kGilName,
        .advice = "Only one thread runs Python at a time. Move the computing to another process, or "

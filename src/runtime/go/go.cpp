@@ -73,7 +73,9 @@ Runtime go_runtime() {
               "Waits between goroutines could not be seen: only their CPU time shows "
               "here. Go's own mutex and block profiles measure the waiting.",
           .open_reader = go::open_reader,
-          .parks_tasks = true};
+          .parks_tasks = true,
+          .channel_functions = {"runtime.chansend", "runtime.chanrecv", "runtime.selectgo"},
+          .switch_functions = {"runtime.park_m", "runtime.gogo", "gogo"}};
 }
 
 }  // namespace conclevel::runtime

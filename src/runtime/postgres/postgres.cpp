@@ -9,6 +9,13 @@ Runtime postgres_runtime() {
   return {.name = "postgres",
           .files = {"postgres", "postmaster"},
           .application = true,
+          // Every wait goes through these, so their callers say what it is for.
+          .is_library =
+              [](const Frame& frame) {
+                return frame.function.empty() ||
+                       matches({"WaitEventSetWait", "WaitLatch*", "ProcSleep", "LockAcquire*"},
+                               frame.function);
+              },
           .waits = {{.functions = {"ProcSleep"},
                      .title = "a PostgreSQL row or table lock",
                      .advice = "Transactions queue for the same rows. Spread the updates over more "
