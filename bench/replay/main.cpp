@@ -18,20 +18,26 @@ namespace conclevel {
 namespace {
 
 constexpr int kProcesses = 1000;
+constexpr int kThreads = 4;
 constexpr int kRefreshes = 67 * 60;
 constexpr int kSlices = 4;
 constexpr int kSeeks = 10;
 
-// The busy processes stay as they are, and the one with the least to say is copied.
+// The recorded processes stay as they are. The others have a few threads, which run a little, so
+// that none is spared its analysis.
 Snapshot stretched(Snapshot snapshot, std::mt19937& random) {
-  ProcessSlice copy = *std::ranges::min_element(
-      snapshot.processes, {}, [](const ProcessSlice& one) { return one.samples.size(); });
-  copy.threads.resize(1);
-  for (auto pid = static_cast<Pid>(snapshot.processes.size()); pid < kProcesses; ++pid) {
-    copy.pid = copy.threads[0].tid = 100'000 + pid;
-    // Each runs a little, so that none is spared its analysis.
-    copy.threads[0].running = std::uniform_real_distribution(0.0, 1e-4)(random);
-    snapshot.processes.push_back(copy);
+  for (auto number = static_cast<Pid>(snapshot.processes.size()); number < kProcesses; ++number) {
+    ProcessSlice process{.pid = 100'000 + kThreads * number, .born = 1, .name = "server"};
+    for (Pid thread = 0; thread < kThreads; ++thread) {
+      process.threads.push_back({.tid = process.pid + thread,
+                                 .name = "worker",
+                                 .state = ThreadState::asleep,
+                                 .alive = snapshot.seconds,
+                                 .running = std::uniform_real_distribution(0.0, 1e-4)(random),
+                                 .voluntary = 1,
+                                 .wait = OpenWait{.call = Call::poll}});
+    }
+    snapshot.processes.push_back(std::move(process));
   }
   return snapshot;
 }

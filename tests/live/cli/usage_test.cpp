@@ -142,12 +142,14 @@ TEST_CASE("zsh completes options, values, files and the command of run") {
   const char* script = R"zsh(zmodload zsh/zpty; cd $1; zpty shell zsh -f
     zpty -w shell "fpath=($2 \$fpath); path=($3 \$path); autoload compinit; compinit -uD"
     zpty -w shell 'conclevel() { [[ $1 = --complete ]] && command conclevel "$@" || echo "<<$*>>" }'
-    zpty -w shell $'conclevel rep\t--form\tfol\tnig\t; conclevel ru\t-- basenam\t; exit'
+    zpty -w shell $'conclevel calibrat\t'
+    zpty -w shell $'conclevel report --form\tfol\tnig\t; conclevel run -- basenam\t; exit'
     zpty -r shell)zsh";
   const std::string screen = output_of(
       {"env", "TERM=xterm", "zsh", "-fc", script, "zsh", folder.path(),
        source("packaging"), std::filesystem::absolute(built("."))});
   INFO(screen);
+  CHECK(contains(screen, "<<calibrate>>"));
   CHECK(contains(screen, "<<report --format folded night.rec>>"));
   CHECK(contains(screen, "<<run -- basename>>"));
 }
