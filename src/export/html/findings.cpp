@@ -1,7 +1,6 @@
 // A card for each finding, with its histogram, its cache line and its advice.
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/bottleneck.h"
@@ -19,13 +18,12 @@ constexpr double kShareToOpen = 0.05;
 
 Markup sleep_histogram(const WaitStats& waits) {
   const auto& counts = waits.histogram;
-  const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
   Markup rows;
   for (const size_t bucket : view::used_buckets(waits)) {
     const double count = counts.at(bucket);
     rows += tag(R"(<span>{}</span><div><i style="width:{}%"></i></div><span>{}</span>)",
                 view::bucket_label(bucket), percent(count, *std::ranges::max_element(counts)),
-                count > 0 ? human_share(count / total) : "");
+                count > 0 ? human_count(count) : "");
   }
   return rows.empty()
              ? rows
@@ -93,6 +91,17 @@ Markup finding_title(const Finding& finding) {
   return tag(R"({} <span class="chip {}">level {}, {} of active time</span>)",
              view::shorten_names(view::title_of(finding)), hue_class(&finding, nullptr),
              finding.level, human_share(finding.share));
+}
+
+Markup first_advice(const Report& report) {
+  const Finding* finding = view::limiting_finding(report);
+  if (finding == nullptr && !view::gain_of(report)) finding = culprit_of(report);
+  if (finding == nullptr || finding->advice.empty()) return {};
+  const std::string site =
+      finding->sites.empty() ? "" : view::site_words(finding->sites.front(), finding->stacks);
+  return tag(
+      R"(<div class="advice"><h3>What to change</h3><p>{0}</p><p><code>{1}</code> <a href="#finding-{2}">finding {2}</a></p></div>)",
+      finding->advice, site, finding - report.findings.data() + 1);
 }
 
 Markup finding_cards(const Report& report) {

@@ -82,7 +82,7 @@ Markup flame_boxes(FlameBox& box, double caller, double total, double least) {
 }  // namespace
 
 Markup flame_graph(const std::vector<StackCost>& costs) {
-  FlameBox root{"all", "library"};
+  FlameBox root{"in all", "library"};
   for (const StackCost& cost : costs) {
     if (cost.seconds > 0) add_stack(root, cost);
   }

@@ -37,6 +37,8 @@ Markup flame_graph(const std::vector<StackCost>& costs);
 
 // findings.cpp
 Markup finding_title(const Finding& finding);
+// The advice of the finding that is the bottleneck, or else behind the verdict.
+Markup first_advice(const Report& report);
 Markup finding_cards(const Report& report);
 
 }  // namespace conclevel::html

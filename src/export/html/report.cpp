@@ -37,8 +37,8 @@ Markup evidence_and_notes(const Report& report) {
 }
 
 Markup report_body(const Report& report) {
-  Markup body = tag(R"(<section class="top">{}{}{}</section>)", verdict_heading(report),
-                    bottleneck_paragraph(report), verdict_figures(report));
+  Markup body = tag(R"(<section class="top">{}{}{}{}</section>)", verdict_heading(report),
+                    bottleneck_paragraph(report), verdict_figures(report), first_advice(report));
   body += side_by_side(
       card("Who waits for whom", "An arrow gives the mean number of tasks that wait.",
            graph_picture(report.graph)),

@@ -147,6 +147,7 @@ i { font-style: normal }
 .finding summary h2 { display: inline }
 .finding[open] > summary { margin-bottom: 12px }
 .advice { margin-bottom: 16px; padding: 12px 14px; border-radius: 8px; background: color-mix(in srgb, var(--good) 12%, transparent) }
+.top .advice { margin: 16px 0 0 }
 .advice h3 { margin-bottom: 2px }
 dl { display: grid; gap: 0 16px; align-content: start; align-items: baseline }
 dt { margin-top: 8px; font-size: 13px }
@@ -164,7 +165,7 @@ dt { margin-top: 8px; font-size: 13px }
 table { width: 100%; table-layout: fixed; border-collapse: collapse; font-size: 13px }
 th, td { padding: 4px 6px 4px 0; text-align: left; vertical-align: top }
 td { border-top: 1px solid var(--rule) }
-th { font-weight: 400; width: 4.4em } th:nth-child(2), th:last-child { width: auto }
+th { font-weight: 400; width: 5em } th:nth-child(2), th:last-child { width: auto }
 td .chip { font-weight: 400 }
 @media (max-width: 559px) { th:first-child, td:first-child { display: none } }
 )css"};
