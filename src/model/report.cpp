@@ -128,7 +128,9 @@ std::string describe(const Frame& frame) {
     name = fmt::format("{}{}{:#x}", frame.module, frame.module.empty() ? "" : "+", frame.offset);
   }
   if (frame.file.empty()) return name;
-  return fmt::format("{} ({}:{})", name, frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+  const std::string file = frame.file.substr(frame.file.rfind('/') + 1);
+  return frame.line == 0 ? fmt::format("{} ({})", name, file)
+                         : fmt::format("{} ({}:{})", name, file, frame.line);
 }
 
 }  // namespace conclevel

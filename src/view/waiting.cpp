@@ -29,7 +29,8 @@ Lines waiting_entry(const Waiting& group, const Report& report, const Style& sty
       group.object && (!idle || path.empty()) ? shorten_names(group.object->name) : "";
   const std::string subject =
       join({object, charged ? fmt::format("(finding {})", *group.finding + 1) : ""}, " ");
-  if (path.empty() && subject.empty()) path = "no stack was seen";
+  const bool bare = path.empty() && object.empty();
+  if (bare) path = "no stack";
 
   Lines lines;
   const auto add = [&](const std::string& text, Ink text_ink) {
@@ -39,7 +40,7 @@ Lines waiting_entry(const Waiting& group, const Report& report, const Style& sty
   };
   add(subject, ink);
   add(path, ink);
-  if (group.role == Role::unknown) add(group.reason, kDim);
+  if (bare || group.role == Role::unknown) add(group.reason, kDim);
   return lines;
 }
 

@@ -180,7 +180,7 @@ std::string brief(const Frame& frame) {
 }
 
 std::string location(const Frame& frame) {
-  if (frame.file.empty()) return brief(frame);
+  if (frame.file.empty() || frame.line == 0) return brief(frame);
   return fmt::format("{}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line);
 }
 

@@ -36,7 +36,7 @@ struct Arrow {
 // The bottleneck, and the ends of the heaviest edges.
 std::set<size_t> chosen_nodes(const WaitGraph& graph) {
   std::set<size_t> chosen;
-  for (size_t i = 0; i < graph.nodes.size() && chosen.size() < kMostNodes; ++i) {
+  for (size_t i = 0; i < graph.nodes.size() && chosen.empty(); ++i) {
     if (graph.nodes[i].limit) chosen.insert(i);
   }
   for (const WaitGraph::Edge& edge : graph.edges) {

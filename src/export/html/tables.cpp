@@ -49,7 +49,7 @@ Markup waiting_row(const Waiting& group, const Report& report, double most) {
       object,
       group.finding ? tag(R"(<a href="#finding-{0}">finding {0}</a>)", *group.finding + 1)
                     : Markup(),
-      path.empty() ? "no stack was seen" : path, percent(group.waiters, most),
+      path.empty() ? "no stack" : path, percent(group.waiters, most),
       view::join({human_duration(group.seconds) + " of thread time",
                   group.count ? counted(*group.count, "wait") : "", group.reason},
                  "; "),

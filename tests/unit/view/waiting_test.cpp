@@ -42,7 +42,7 @@ TEST_CASE("waits that there is no room for are added up") {
   Report report = idle_report(1, "init");
   report.waiting.assign(8, {Role::unknown, 2, 6, {}, {}, {}, "nobody woke it"});
   const std::string text = to_text(report, {});
-  CHECK(contains(text, "2.0  unknown  no stack was seen\n                  nobody woke it\n"));
+  CHECK(contains(text, "2.0  unknown  no stack\n                  nobody woke it\n"));
   CHECK(contains(text, "6.0           in 3 other places\n"));
 }
 
@@ -68,6 +68,10 @@ TEST_CASE("a call path names the way into each library and ends at the user's li
   CHECK(view::call_path({in_library("poll"), kStripped, in_library("start_thread")}) ==
         "poll <- shop+0x77");
   CHECK(view::call_path({}).empty());
+}
+
+TEST_CASE("a site without a line has only its file") {
+  CHECK(view::site_words(site_at("serve", 0), {}) == "serve (orders.cpp)");
 }
 
 TEST_CASE("a site without a name says under which function it is") {
