@@ -35,6 +35,8 @@ class Judge {
       levels_.at(level - 1) = {ratio(time_[static_cast<Use>(level - 1)], active_), level};
     }
     std::ranges::sort(levels_, std::greater{});
+    for (const Claim& claim : attribution.others)
+      put_down_to_cpus_ += claim.proposal.use == Use::queued ? claim.seconds : 0;
   }
 
   Verdict decide() && {
@@ -168,6 +170,9 @@ class Judge {
     if (time_[Use::unclassified] > kUnexplainedShare * active_ && verdict_.state != State::idle) {
       verdict_.doubt = Doubt::unclassified;
       limit_to(Confidence::low);
+    } else if (put_down_to_cpus_ > limit::kMaterialShare * active_ &&
+               verdict_.state != State::idle) {
+      verdict_.doubt = Doubt::crowded;
     } else if (verdict_.state == State::idle && std::ranges::any_of(evidence_.rivals, is_child)) {
       verdict_.doubt = Doubt::busy_children;
     } else if (!unseen_runtimes(evidence_).empty() && !is_busy()) {
@@ -179,7 +184,9 @@ class Judge {
   }
 
   // Tasks that hold each other up leave their threads idle.
-  bool is_busy() const { return seen_.per_second(seen_.cpu) >= limit::kSaturated; }
+  bool is_busy() const {
+    return seen_.per_second(seen_.cpu + time_[Use::queued]) >= limit::kSaturated;
+  }
 
   void decide_quiet() {
     if (evidence_.seconds < kShortestIdleTrace) {
@@ -234,6 +241,7 @@ class Judge {
   const TimeAccount& account_;
   const TimeSplit& time_;
   double active_;
+  double put_down_to_cpus_ = 0;
   // The levels from 1 up, the costliest first, with their shares of active time.
   std::array<std::pair<double, int>, kLevels - 1> levels_;
   Verdict verdict_;

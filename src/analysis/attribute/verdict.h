@@ -16,6 +16,7 @@ enum class Doubt {
   few_samples,
   short_trace,
   unclassified,   // waits that may be for a lock
+  crowded,        // waits for a lock were put down to crowded CPUs
   tasks_unseen,   // a runtime's tasks may wait for each other out of sight
   busy_children,  // the work is in processes that were not traced
   no_way_out,     // every thread waits for another, without a timeout

@@ -40,6 +40,7 @@ std::string why_no_verdict(const Conclusions& all) {
 // What keeps a clean bill from being one; empty if nothing does.
 std::string_view reservation(Doubt doubt) {
   if (doubt == Doubt::unclassified) return "much of its waiting could be for a lock or for work";
+  if (doubt == Doubt::crowded) return "its threads queue for the CPUs, which may hide a lock";
   if (doubt == Doubt::tasks_unseen) return "waits between its tasks are out of sight";
   if (doubt == Doubt::busy_children)
     return "its child processes are at work; trace them with --children";

@@ -168,6 +168,18 @@ class Search {
     return limiter;
   }
 
+  // A program that is busy and never waits for the outside world has no demand to keep up with.
+  bool waits_for_outside() const {
+    const auto is_fed = [](const WaitGroup& group) {
+      const bool ends_outside =
+          group.role == Role::io || group.role == Role::timer || group.key.call == Call::poll;
+      const bool moves = group.total.all.sleeps > group.total.all.handed ||
+                         (group.goroutine_seconds() > 0 && group.tasks->turns > 0);
+      return ends_outside && moves;
+    };
+    return load_.working < kSpareCpu || heaviest(is_fed) != nullptr;
+  }
+
  private:
   const WaitGroup* group_of(const Claim& claim) const {
     return claim.proposal.group ? &seen_.groups[*claim.proposal.group] : nullptr;
@@ -284,7 +296,7 @@ std::optional<Limiter> find_limiter(const Observed& seen, const Attribution& att
     if (auto limiter = (search.*next)()) return limiter;
   }
   const bool understood = verdict.doubt == Doubt::none || verdict.doubt == Doubt::no_way_out;
-  return Limiter{.kind = understood ? Limit::demand : Limit::unknown};
+  return Limiter{.kind = understood && search.waits_for_outside() ? Limit::demand : Limit::unknown};
 }
 
 }  // namespace conclevel

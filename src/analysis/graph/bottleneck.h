@@ -15,9 +15,6 @@ struct Limiter {
   std::optional<Gain> gain;
 };
 
-// A smaller gain is within what two runs of one program differ by.
-constexpr double kWorthwhileGain = 1.1;
-
 // `gains` are those of the claims. Empty without a verdict.
 std::optional<Limiter> find_limiter(const Observed& seen, const Attribution& attribution,
                                     const Verdict& verdict, const Load& load,

@@ -16,10 +16,15 @@ constexpr double kRunToRunSpread = 0.08;
 constexpr double kSpreadPerDoubling = 0.07;
 // What is behind a pool or a blocked holder may slow down under the added load.
 constexpr double kBackEndSlowdown = 1.2;
-// Nothing says how many tasks queue out of sight, so a prediction that needs many has no basis.
-constexpr double kMostGainFromUnseenTasks = 4;
-
+// Threads whose own work is less than this share of all are bystanders.
 constexpr double kBystandersShare = 0.2;
+
+// A busy service still sleeps for some of its requests.
+constexpr double kMostSavedOnSwitches = 0.4;
+// Beside a costly operation the rest of the code runs with cold caches and an empty pipeline, and a
+// sample that is due to the operation may land on it. So little of it may be left after the fix.
+constexpr double kCostlyOperations = 0.3;  // of CPU time
+constexpr double kLeastOfRestLeft = 0.3;
 
 struct Ceiling {
   double times = kNoCeiling;
@@ -34,11 +39,15 @@ double over(double capacity, double used) {
   return used > 0 ? capacity / used : kNoCeiling;
 }
 
-// Clients on the same machine need more CPU time too when they are served faster.
+// On full CPUs threads seldom sleep, so what their sleeps cost now is saved. Clients on the same
+// machine save as much, but need more CPU time when they are served faster.
 void lower_to_cpus(const Load& load, double useful, Ceiling& ceiling) {
-  const double now = load.working + load.polling;
-  const double free = std::max(load.cpus - load.others + load.clients, now + load.clients);
-  ceiling.lower_to(over(free, useful + load.clients), load.by_quota ? Limit::quota : Limit::cpu);
+  const double removed = std::max(0.0, load.working - useful);
+  const double saved =
+      std::clamp(ratio(load.switching - removed, useful), 0.0, kMostSavedOnSwitches);
+  const double free = std::max(load.cpus - load.others, load.working + load.polling) + load.clients;
+  ceiling.lower_to(over(free, (useful + load.clients) * (1 - saved)),
+                   load.by_quota ? Limit::quota : Limit::cpu);
 }
 
 // An interpreter with a global lock has one CPU for its own code, in each process.
@@ -114,32 +123,47 @@ struct Removal {
   std::map<Pid, double> cpu_by_thread;
 };
 
+Charge charge_of(const Claim& claim, Pid tid) {
+  const auto own = claim.charges.find(tid);
+  return own == claim.charges.end() ? Charge{} : own->second;
+}
+
+double spinning_in_kernel(const Observed& seen, const Charge& charge, const ThreadLoad& load) {
+  return std::max(0.0, seen.per_second(charge.in_kernel_lock) - load.blocked);
+}
+
 Removal removal_by(const Observed& seen, const Load& load, const Claim& claim,
                    const std::set<Pid>& affected) {
   Removal removal;
-  const double each = seen.per_second(seen.sample_seconds) * (1 - claim.proposal.cpu_share_left);
+
+  double most_left = 0;
   for (const Pid tid : affected) {
     const ThreadLoad& own = load.threads.at(tid);
-    const Charge charge = claim.charges.contains(tid) ? claim.charges.at(tid) : Charge{};
+    const Charge charge = charge_of(claim, tid);
     // Samples are few, so a thread's own count is scaled to its own CPU time.
-    const double sampled =
-        seen.evidence.threads.at(tid).samples * seen.per_second(seen.sample_seconds);
-    const double spinning = std::max(0.0, seen.per_second(charge.in_kernel_lock) - own.blocked);
-    const double cpu =
-        std::min(own.working, spinning + each * (charge.user_samples + charge.kernel_samples) *
-                                             ratio(own.working + own.polling, sampled));
-    // Threads that hand tiny items on wait for each other's wake-ups, which go with the hand-offs.
-    const double between =
-        claim.proposal.waits_for_work && charge.asleep == 0 ? own.idle_inside : 0;
-    const double waits = seen.per_second(charge.queued) + between;
-    removal.engaged += own.working + own.blocked + own.held_up + waits;
-    removal.removed +=
-        cpu + waits + seen.per_second(charge.asleep + charge.in_kernel_lock) - spinning;
-    removal.blocked += own.blocked;
+    const double share =
+        ratio(charge.user_samples + charge.kernel_samples, seen.evidence.threads.at(tid).samples);
+    const double cpu = std::min(
+        own.working, spinning_in_kernel(seen, charge, own) +
+                         (1 - claim.proposal.cpu_share_left) * share * (own.working + own.polling));
     removal.cpu += removal.cpu_by_thread[tid] = cpu;
+    most_left = std::max(most_left, own.working + own.blocked - cpu);
+  }
+  for (const auto& [tid, cpu] : removal.cpu_by_thread) {
+    const ThreadLoad& own = load.threads.at(tid);
+    const Charge charge = charge_of(claim, tid);
+    const bool only_calls = claim.proposal.waits_for_work && charge.asleep == 0;
+    if (only_calls && own.working + own.blocked - cpu < kBystandersShare * most_left) continue;
+    // Threads that hand tiny items on wait for each other's wake-ups, which go with the hand-offs.
+    const double waits = seen.per_second(charge.queued) + (only_calls ? own.idle_inside : 0);
+    removal.engaged += own.working + own.blocked + own.held_up + waits;
+    removal.removed += cpu + waits + seen.per_second(charge.asleep + charge.in_kernel_lock) -
+                       spinning_in_kernel(seen, charge, own);
+    removal.blocked += own.blocked;
   }
   if (claim.goroutine_seconds > 0) {
-    removal.cpu = each * claim.samples;
+    removal.cpu =
+        seen.per_second(claim.samples * seen.sample_seconds) * (1 - claim.proposal.cpu_share_left);
     removal.engaged = count_users(seen, seen.groups[*claim.proposal.group]);
     removal.removed = seen.per_second(claim.goroutine_seconds) + removal.cpu;
     removal.blocked = removal.engaged - removal.removed - load.working;
@@ -174,6 +198,8 @@ std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution
   const Proposal& proposal = claim.proposal;
   if (proposal.pattern == Pattern::deadlock || proposal.pattern == Pattern::stuck_lock)
     return std::nullopt;
+  // Nothing says what the jobs in an unseen queue would do.
+  if (proposal.pattern == Pattern::exhausted_pool && proposal.tasks_unseen) return std::nullopt;
   const std::set<Pid> affected = affected_by(seen, claim);
   const Removal removal = removal_by(seen, load, claim, affected);
   // Less than one sample's worth may be left, but not nothing.
@@ -189,27 +215,34 @@ std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution
   // Threads that do next to none of the work, as idle spinners, hold up nothing but a CPU.
   const bool bystanders =
       claim.goroutine_seconds == 0 && rest < kBystandersShare * useful && !load.cpus_are_full();
-  ceiling.lower_to(bystanders ? 1 : 1 + removal.removed / rest,
+  // Given enough work, a scheduler has as many tasks as it can run.
+  const double tasks = proposal.tasks_unseen ? ratio(affected.size(), std::max(least, useful))
+                                             : 1 + removal.removed / rest;
+  ceiling.lower_to(bystanders ? 1 : tasks,
                    removal.blocked > limit::kMost * rest ? Limit::io : Limit::thread);
   lower_to_cpus(load, useful, ceiling);
   lower_to_stages(seen, load, affected, removal.cpu_by_thread, ceiling);
-  lower_to_other_locks(seen, attribution, &claim, ceiling);
+
   const bool on_interpreter =
       group != nullptr && group->known != nullptr && group->known->waits_by_timeout;
-  if (!on_interpreter || proposal.pattern == Pattern::blocked_holder)
+  // The way round an interpreter's lock is more processes, which have other locks of their own too.
+  if (!on_interpreter || proposal.pattern == Pattern::blocked_holder) {
+    lower_to_other_locks(seen, attribution, &claim, ceiling);
     lower_to_interpreter(seen, ceiling);
+  }
   // What pollers wait for is still held by one at a time, and they may do all their work with it.
   if (proposal.pattern == Pattern::sleep_polling) ceiling.lower_to(over(1, useful), Limit::lock);
-  if (ceiling.times == kNoCeiling ||
-      (proposal.tasks_unseen && ceiling.times > kMostGainFromUnseenTasks))
-    return std::nullopt;
+  if (ceiling.times == kNoCeiling) return std::nullopt;
 
   // What is left of the CPU time is a difference of sampled figures.
   const double error =
       ratio(removal.cpu, load.working) / std::sqrt(std::max(1.0, ratio(useful, least)));
   const bool has_back_end = proposal.pattern == Pattern::exhausted_pool ||
                             proposal.pattern == Pattern::blocked_holder || proposal.tasks_unseen;
-  return with_range(ceiling, error, has_back_end ? kBackEndSlowdown : 1);
+  Gain gain = with_range(ceiling, error, has_back_end ? kBackEndSlowdown : 1);
+  if (removal.cpu >= kCostlyOperations * load.working && gain.speedup.expected >= kWorthwhileGain)
+    gain.speedup.high /= kLeastOfRestLeft;
+  return gain;
 }
 
 Gain gain_of_spreading(const Observed& seen, const Attribution& attribution, const Load& load,

@@ -8,6 +8,9 @@ namespace {
 // On a machine that others fill, the CPUs limit a process only if it has to queue for them.
 constexpr double kQueueingShare = 0.2;
 
+// The machine counts its time by ticks, so less than this of others' may be only its error.
+constexpr double kBackgroundLoad = 0.1;
+
 void add_waits(const Observed& seen, const WaitGroup& group, Sleeps charged,
                std::map<Pid, ThreadLoad>& threads) {
   for (const auto& [tid, use] : group.total.threads) {
@@ -80,10 +83,11 @@ void share_cpus(const Observed& seen, Load& load) {
     if (wakers.contains(pid)) clients += ratio(rival.samples, evidence.ticks);
   }
   // Samples name only the busiest rivals, and the machine's own count is coarse.
-  const double others =
-      std::max(rivals, seen.per_second(evidence.machine_busy - seen.cpu - evidence.own_cpu));
+  const double others = std::max(rivals, seen.per_second(evidence.machine_busy - seen.cpu -
+                                                         evidence.own_cpu - evidence.probe_cpu));
   load.others = std::clamp(others - (machine - load.cpus), 0.0, load.cpus);
   load.clients = load.others * ratio(clients, rivals);
+  if (load.others - load.clients < kBackgroundLoad) load.others = load.clients;
 }
 
 }  // namespace
@@ -115,6 +119,7 @@ Load::Load(const Observed& seen, const Attribution& attribution) {
     working += load.working;
     polling += load.polling;
     queued += seen.per_second(thread.queued);
+    switching += seen.per_second(thread.voluntary * seen.prices.context_switch);
   }
   for (const WaitGroup& group : seen.groups) {
     if (group.key.call != Call::kernel_lock)

@@ -33,6 +33,8 @@ struct Load {
   double working = 0;
   double polling = 0;
   double queued = 0;
+  double switching = 0;  // of `working`, what its sleeps and wake-ups cost
+
   double cpus = 0;     // that it may use: its affinity or its quota
   double others = 0;   // of those, that other programs keep busy
   double clients = 0;  // of `others`, the programs whose requests it serves

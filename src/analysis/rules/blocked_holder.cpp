@@ -56,6 +56,15 @@ Proposals propose_blocked_holder(const Observed& seen) {
     Proposal& proposal =
         proposals.emplace_back(propose_on_lock(seen, group, 5, Pattern::blocked_holder));
     proposal.ample = kAmpleLongWaits;
+    proposal.tasks_unseen = group.scheduler != nullptr;
+    // If the holder is a scheduler's worker, its sleep is part of this finding and not one of its
+    // own.
+    for (const WaitGroup& other : seen.groups) {
+      const auto stack =
+          other.scheduler != nullptr ? commonest_stack(seen.evidence, other.where) : std::nullopt;
+      if (stack && group.holders.blocked_at.contains(*stack))
+        proposal.takes.push_back({seen.index_of(other)});
+    }
     if (group.reason == Reason::turns) proposal.at_most = Confidence::medium;
     proposal.busy_share = estimate_busy_share(seen, group);
     if (group.handovers() > 0) {

@@ -8,8 +8,8 @@ namespace {
 // A service under light load also spends much of its little CPU time in the scheduler.
 constexpr double kBusyCpus = 0.7;
 // The scheduler must be mostly busy with these hand-offs, and not with timers or the network.
-constexpr double kChannelShare = 0.1;
-constexpr double kSwitchingShare = 0.2;
+constexpr double kChannelShare = 0.05;
+constexpr double kSwitchingShare = limit::kMaterialShare;
 
 struct GoroutineHandoffs {
   std::vector<std::string> evidence(const Subject& subject) const {

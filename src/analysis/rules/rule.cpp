@@ -32,6 +32,7 @@ bool goes_with(const Observed& seen, const WaitGroup& group, const std::vector<F
 
 // Locks that are taken at one place are shards of one, unless their names say otherwise.
 std::string kin_of(const Observed& seen, const WaitGroup& group) {
+  if (group.known != nullptr && !group.known->title.empty()) return std::string(group.known->title);
   const auto stack = commonest_stack(seen.evidence, group.paying_stacks());
   if (!stack) return "";
   std::string name = place_at(seen.evidence, group.key.pid, group.key.object).name;

@@ -186,6 +186,9 @@ StackWeights sleeps_of_holders(const Observed& seen, const WaitGroup& lock,
       add_stacks(any, group.where);
     }
   }
+  std::erase_if(any, [&](const auto& entry) {
+    return lock.known != nullptr && seen.evidence.stacks().entry(entry.first).known == lock.known;
+  });
   return beside_release(seen, lock, any);
 }
 
