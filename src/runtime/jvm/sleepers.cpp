@@ -73,7 +73,7 @@ bool Sleepers::heap_held_still() {
   return false;
 }
 
-const Sleepers::KnownStack& Sleepers::stack_of(Position anchor, const Block& copy) {
+Sleepers::KnownStack& Sleepers::stack_of(Position anchor, const Block& copy) {
   if (known_bytes_ > kMostStackMemory) {
     known_stacks_.clear();
     known_bytes_ = 0;
@@ -168,7 +168,7 @@ Sleeper Sleepers::read(const JavaThread& thread, const KernelThread& kernel,
   const ThreadStatus status = threads_.status_of(thread);
   if (status.where == Where::running) return Sleeper::unsettled(Activity::running);
   const Block copy = stacks_.copy_stack(status.anchor, thread.stack);
-  const auto [frames, purpose] = stack_of(status.anchor, copy);
+  auto& [frames, purpose, last] = stack_of(status.anchor, copy);
   Sleeper sleeper{.task = {.sample = {.activity = purpose.activity}, .stack = frames},
                   .settled = true};
   TaskSample& sample = sleeper.task.sample;
@@ -195,10 +195,16 @@ Sleeper Sleepers::read(const JavaThread& thread, const KernelThread& kernel,
 
   const bool parked = purpose.primitive == Primitive::park && sample.activity != Activity::idle;
   if ((sleeper.monitor != 0 || parked) && !read_object(sleeper, status, purpose)) {
-    return Sleeper::unsettled(Activity::paused, frames);
+    // Its object cannot be read just now, and is most likely the one last seen from this place.
+    if (last.sample.object == 0 || !frames) return Sleeper::unsettled(Activity::paused);
+    return {.task = last};
   }
   if (sample.owner == static_cast<TaskId>(thread.tid) || has_run(thread, status, copy)) {
     return Sleeper::unsettled(Activity::running);
+  }
+  if (sample.object != 0) {
+    last = sleeper.task;
+    last.sample.owner = 0;
   }
   return sleeper;
 }

@@ -13,8 +13,8 @@ struct Sleeper {
   Address type = 0;      // the class of its object; 0 if that could not be read
   bool settled = false;  // this holds until the thread wakes
 
-  static Sleeper unsettled(Activity activity, SharedStack stack = nullptr) {
-    return {.task = {.sample = {.activity = activity}, .stack = std::move(stack)}};
+  static Sleeper unsettled(Activity activity) {
+    return {.task = {.sample = {.activity = activity}}};
   }
 };
 
@@ -39,8 +39,9 @@ class Sleepers {
   struct KnownStack {
     SharedStack frames;
     Purpose purpose;
+    Task last;  // what a thread with this stack last waited for
   };
-  const KnownStack& stack_of(Position anchor, const Block& copy);
+  KnownStack& stack_of(Position anchor, const Block& copy);
   Object awaited(Address monitor, const ThreadStatus& status);
   void name_object(Sleeper& sleeper, const Object& object, const Purpose& purpose);
   bool read_object(Sleeper& sleeper, const ThreadStatus& status, const Purpose& purpose);

@@ -256,9 +256,15 @@ TEST_CASE("Java objects are not read during a collection, and keep their numbers
   java.target.put(active, true);
   ++java.kernel("reader").sleeps;
   java.look_again(1);
-  CHECK(java["reader"].sample.activity == Activity::paused);
-  CHECK(java["reader"].sample.object == 0);
+  CHECK(java["reader"].sample.object == lock);  // as last seen from that stack
+  CHECK(java["reader"].sample.owner == 0);
   CHECK(java["fair"].sample.activity == Activity::lock);
+  // A reader that has seen no such stack before can only say that the thread is stopped.
+  const runtime::Look first = java.look(*jvm::open_reader(java.target));
+  const auto parked = std::ranges::find(first.tasks, java.tids.at("reader"),
+                                        [](const auto& task) { return task.sample.tid; });
+  CHECK(parked->sample.activity == Activity::paused);
+  CHECK(parked->sample.object == 0);
   java.target.put(active, false);
   java.look_again(2);
   CHECK(java["reader"].sample.object == lock);
