@@ -35,8 +35,9 @@ if [ "$1" = --in ]; then
   # shellcheck disable=SC2016 # for the shell that script starts
   env -u TERMINFO -u TERMINFO_DIRS TERM=xterm-256color SHELL=/bin/sh timeout 60 \
     script -qec '"$TOOL" top -n 1 -d 0.2 -p $$; exit $?' /dev/null >"$scratch/screen" </dev/null || true
-  grep -qF $'\e[?1049h' "$scratch/screen" && grep -q CULPRIT "$scratch/screen" ||
-    fail "top did not draw its screen: $(cat -v "$scratch/screen")"
+  for part in $'\e[?1049h' CULPRIT; do
+    grep -qF "$part" "$scratch/screen" || fail "top did not draw its screen: $(cat -v "$scratch/screen")"
+  done
   echo "  ok     conclevel top, on a terminal"
 
   seen=$(env -i ONLY=this "$(command -v chroot)" "$root" /opt/link run -o /dev/null -- /bin/cat /proc/self/environ | tr '\0' ' ')

@@ -99,10 +99,10 @@ TEST_CASE("a full disk leaves the old file of -o as it was") {
   const char* script = R"(cd "$1" && shift && echo precious >old && ln -s old link &&
     { "$@"; echo "status $?" $(ls) $(cat old) >&2; })";
   REQUIRE(report.size() > static_cast<size_t>(getpagesize()));
-  const Outcome outcome = run(with_tiny_disk(
-      folder, false,
-      shell(script, {folder.path(), built("conclevel"), "report",
-                     recording, "--json", "-o", name})));
+  const Outcome outcome =
+      run(with_tiny_disk(folder, false,
+                         shell(script, {folder.path(), built("conclevel"), "report", recording,
+                                        "--json", "-o", name})));
   CAPTURE(name, outcome.err);
   CHECK(contains(outcome.err, "No space left"));
   CHECK(outcome.err.ends_with("status 1 link old precious\n"));

@@ -145,9 +145,9 @@ TEST_CASE("zsh completes options, values, files and the command of run") {
     zpty -w shell $'conclevel calibrat\t'
     zpty -w shell $'conclevel report --form\tfol\tnig\t; conclevel run -- basenam\t; exit'
     zpty -r shell)zsh";
-  const std::string screen = output_of(
-      {"env", "TERM=xterm", "zsh", "-fc", script, "zsh", folder.path(),
-       source("packaging"), std::filesystem::absolute(built("."))});
+  const std::string screen =
+      output_of({"env", "TERM=xterm", "zsh", "-fc", script, "zsh", folder.path(),
+                 source("packaging"), std::filesystem::absolute(built("."))});
   INFO(screen);
   CHECK(contains(screen, "<<calibrate>>"));
   CHECK(contains(screen, "<<report --format folded night.rec>>"));
