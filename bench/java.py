@@ -42,8 +42,8 @@ def agrees(name: str, build: Path) -> bool:
         dump = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     counts = waiting_lines(dump)
     theirs = [site for site, count in counts.items() if count == max(counts.values())]
-    first = next(iter(findings[0]["sites"]), {}) if findings else {}
-    function, line = first.get("function"), first.get("line") or 0
+    sites = findings[0]["sites"] if findings else []
+    function, line = (sites[0]["function"], sites[0]["line"] or 0) if sites else ("nothing", 0)
     # jcmd may give the line after `synchronized (...) {`, and none for a synchronized method.
     same = any(name == function and at in (line, line + 1, -1) for name, at in theirs)
     print("ok  " if same else "FAIL", f"{name:16} conclevel {function}:{line}, jcmd {theirs}")
@@ -62,7 +62,9 @@ def throughput(options: argparse.Namespace) -> bool:
         rounds = list(interleave("java", subject, ["default"], options.rounds, options))
     kept = estimate([(each["before"], each["during"], each["after"]) for each in rounds])
     cpu = sum(each["tracer_cpu"] for each in rounds) / len(rounds)
-    print(f"keeps {kept} of its throughput: 0.98 is {kept.against(0.98)}; tracer {cpu:.1%} of a CPU")
+    print(
+        f"keeps {kept} of its throughput: 0.98 is {kept.against(0.98)}; tracer {cpu:.1%} of a CPU"
+    )
     return kept.against(0.98) != "missed"
 
 

@@ -288,7 +288,8 @@ TEST_CASE("pauses come from the VM's counter, or without it from the looks") {
     const Address start = java.word(prologue);
     const auto& bytes = java.target.memory().at(start);
     const std::string name = "sun.rt.safepointTime";
-    const Address named = start + (std::ranges::search(bytes, name).begin() - bytes.begin());
+    const Address named =
+        start + (std::search(bytes.begin(), bytes.end(), name.begin(), name.end()) - bytes.begin());
     const Address counter = (named + name.size() + 8) / 8 * 8;
     java.look_again();
     CHECK(java.last.paused == 0);
@@ -343,7 +344,8 @@ TEST_CASE("a JVM that cannot be read says why") {
   SECTION("a member that has been renamed") {
     const std::string name = "_orig_pc_offset";
     for (auto& [start, bytes] : java.target.memory()) {
-      while (const auto found = std::ranges::search(bytes, name)) found[1] = 'x';
+      const auto found = std::search(bytes.begin(), bytes.end(), name.begin(), name.end());
+      if (found != bytes.end()) found[1] = 'x';
     }
     reason = "lack nmethod::_orig_pc_offset";
   }
