@@ -34,10 +34,8 @@ class Goroutines {
     sightings.reserve(visits.size());
     for (size_t i = 0; i < visits.size(); ++i) {
       sightings.push_back(sighting_of(visits[i], thread_of[i]));
-      // So that a hang is seen in every look.
-      const Activity activity = sightings.back().sample.activity;
-      if (activity == Activity::lock || activity == Activity::permit)
-        sampler_.watch(*visits[i].slot);
+      Sampler::Slot& slot = *visits[i].slot;
+      if (slot.wait && slot.wait->is_blocked()) sampler_.watch(slot);
     }
     Look look{.tasks = tasks_of(merge_alike(std::move(sightings)), now)};
     if (sampler_.overflowed()) {

@@ -1,6 +1,7 @@
 #include "src/runtime/go/sampler.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 namespace conclevel::runtime::go {
@@ -79,11 +80,17 @@ std::vector<Sampler::Visit> Sampler::choose() {
     return slots_[i].interest == 0;
   });
   std::vector<Visit> visits;
-  const size_t near = stride_for(watched_.size());
-  for (size_t i = look_ % near; i < watched_.size(); i += near) {
-    Slot& slot = slots_[watched_[i]];
-    --slot.interest;
-    visits.push_back({&slot, static_cast<double>(near), true});
+  std::array<std::vector<Slot*>, 2> kinds;
+  for (const size_t i : watched_) {
+    Slot& slot = slots_[i];
+    kinds.at(slot.wait && slot.wait->is_blocked() ? 1 : 0).push_back(&slot);
+  }
+  for (const std::vector<Slot*>& kind : kinds) {
+    const size_t near = stride_for(kind.size());
+    for (size_t i = look_ % near; i < kind.size(); i += near) {
+      --kind[i]->interest;
+      visits.push_back({kind[i], static_cast<double>(near), true});
+    }
   }
   const size_t far = stride_for(slots_.size() - watched_.size());
   for (size_t i = look_ % far; i < slots_.size(); i += far) {

@@ -8,7 +8,8 @@ namespace conclevel::runtime::go {
 //
 // A look can afford a few hundred. Beyond that it takes every n-th, in rotation, and each stands
 // for n. Those that are busy or unusual are "watched", and sampled apart from the rest, so that ten
-// waiters for a lock are not lost among 100,000 idle goroutines. Who is watched is settled before a
+// of them are not lost among 100,000 idle ones. Among the watched, those that wait for a lock or a
+// permit are sampled apart again, so that every look sees a hang. All this is settled before a
 // look, so the counts have no bias.
 class Sampler {
  public:

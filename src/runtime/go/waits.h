@@ -12,6 +12,8 @@ struct Wait {
   Address element_type = 0;  // if the object is a channel
   std::uint32_t capacity = 0;
   bool timed = false;
+
+  bool is_blocked() const { return activity == Activity::lock || activity == Activity::permit; }
 };
 
 // Reads the stacks of stopped goroutines, and the objects that they wait on.

@@ -169,6 +169,13 @@ TEST_CASE("a goroutine of the crowd that begins to wait for a lock is found, and
   for (int i = 0; i < 50; ++i) CHECK(only_goroutine(go.look(), Activity::lock).sample.tasks == 1);
 }
 
+TEST_CASE("every look sees a hung goroutine among hundreds of busy ones", "[go]") {
+  FakeGo go;
+  go.spawn(FakeGo::kWaits, FakeGo::locking(go.allocate(8)));
+  for (int i = 0; i < 600; ++i) go.spawn(FakeGo::kRunning, {{"main.session"}});
+  for (int i = 0; i < 20; ++i) CHECK(only_goroutine(go.look(), Activity::lock).sample.tasks == 1);
+}
+
 TEST_CASE("a Go program that cannot be read gets a note, and one that is starting does not",
           "[go]") {
   FakeGo go;
