@@ -20,7 +20,7 @@ $(error The build needs $(MISSING) (Debian's names). `make deps` installs them)
 endif
 endif
 
-.PHONY: deps demo test test-build test-unit
+.PHONY: deps demo test test-build test-suites test-unit
 deps:
 	$(call packages,build test)
 
@@ -45,7 +45,11 @@ test-build:
 test: deps
 	$(Q)$(MAKE) test-build
 	$(Q)scripts/run-suites.sh $(UNPRIVILEGED_SUITES) --live $(LIVE_SUITES)
+	$(Q)$(MAKE) accuracy-fixtures
 
-test-unit:
+test-unit: test-suites
+	$(Q)$(MAKE) $(JOBS) accuracy-fixtures
+
+test-suites:
 	$(Q)$(MAKE) $(JOBS) $(UNPRIVILEGED_SUITES)
 	$(Q)scripts/run-suites.sh $(UNPRIVILEGED_SUITES)
