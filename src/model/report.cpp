@@ -117,7 +117,8 @@ const Frame* own_frame(const Stack& stack) {
   if (own != stack.end()) return &*own;
   // Every wait ends in the C library, so its caller says more.
   const auto caller = std::ranges::find_if(stack, [&](const Frame& frame) {
-    return frame.module != stack.front().module && !frame.function.empty();
+    const bool in_libc = frame.module.starts_with("libc.") || frame.module.starts_with("ld-musl");
+    return !in_libc && !frame.function.empty();
   });
   return caller == stack.end() ? &stack.front() : &*caller;
 }

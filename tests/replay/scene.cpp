@@ -97,9 +97,37 @@ Scene& Scene::names(Address address, const std::string& name) {
 }
 
 Scene& Scene::stack(Pid tid, StackRole role, Call call, Address object, const Stack& frames) {
+  process().object_stacks.push_back({tid, role, call, object, add_stack(frames)});
+  return *this;
+}
+
+StackId Scene::add_stack(const Stack& frames) {
   process().stacks.push_back(frames);
-  const auto id = static_cast<StackId>(process().stacks.size());
-  process().object_stacks.push_back({tid, role, call, object, id});
+  return static_cast<StackId>(process().stacks.size());
+}
+
+Scene& Scene::runs_in(Pid tid, const Stack& frames) {
+  const StackId id = add_stack(frames);
+  for (Sample& sample : process().samples) {
+    if (sample.tid == tid && !sample.kernel && sample.access == Access::none) sample.stack = id;
+  }
+  return *this;
+}
+
+Scene& Scene::seen(TaskSample sample, const Stack& frames) {
+  sample.stack = add_stack(frames);
+  process().looks = kLooks;
+  auto& samples = process().task_samples;
+  for (sample.look = 0; sample.look < kLooks; ++sample.look) {
+    if (sample.turns == 0) sample.age = static_cast<double>(sample.look) / kLooks;
+    samples.push_back(sample);
+  }
+  std::ranges::stable_sort(samples, {}, &TaskSample::look);
+  return *this;
+}
+
+Scene& Scene::uses(const std::vector<std::string>& runtimes) {
+  process().runtimes = runtimes;
   return *this;
 }
 
@@ -173,6 +201,33 @@ Scene needless_wakes(unsigned seed, Address word) {
   Scene scene(seed);
   scene.runs(1, 0, {calling(0.9, Call::futex, word), computing(0.1)})
       .calls({1, Call::futex, word, FutexOp::wake, 2'000'000, 2'000'000});
+  return scene;
+}
+
+Scene ring(const Ring& shape) {
+  Scene scene;
+  scene.info.cpus = shape.cpus;
+  const double held = static_cast<double>(shape.size) / shape.threads;  // of each thread's time
+  const auto turns = static_cast<Count>(std::lround(held / shape.hold));
+  const bool computes = shape.holder_sleeps_in == Call::none;
+  const Stack working{own("price_basket", 88), own("checkout", 11)};
+  for (Pid tid = 1; tid <= shape.threads; ++tid) {
+    const Address word = shape.on_mutex ? 0x5000 : 0x10000 + 0x1000 * tid;
+    const Pid waker = tid % shape.threads + 1;
+    const double from = std::fmod((tid - 1) * held, 1);
+    const int cpu = (tid - 1) * shape.size / shape.threads;
+    scene.runs(tid, cpu, {computing(1)}, from, from + (computes ? held : 0.02 * held))
+        .runs_in(tid, working)
+        .sleeps({tid, Call::futex, word, shape.on_mutex ? FutexOp::wait : FutexOp::wait_bitset,
+                 waker, turns, shape.on_mutex ? turns : 0, 1 - held, 0, computes ? 0 : held,
+                 shape.holder_sleeps_in})
+        .stack(tid, StackRole::sleep, Call::futex, word, {in_library("wait"), own("checkout", 10)})
+        .stack(waker, StackRole::wake, Call::futex, word,
+               {in_library("wake"), own("checkout", 12)});
+    if (computes) continue;
+    scene.sleeps({tid, shape.holder_sleeps_in, 0, FutexOp::none, -1, turns, 0, 0.98 * held})
+        .stack(tid, StackRole::sleep, shape.holder_sleeps_in, 0, working);
+  }
   return scene;
 }
 

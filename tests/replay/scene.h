@@ -22,6 +22,7 @@ class Scene {
  public:
   static constexpr Pid kPid = 100;
   static constexpr double kPeriod = 0.002;
+  static constexpr std::uint32_t kLooks = 25;
 
   explicit Scene(unsigned seed = 1);
 
@@ -38,6 +39,13 @@ class Scene {
   Scene& names(Address address, const std::string& name);
   Scene& stack(Pid tid, StackRole role, Call call, Address object, const Stack& frames);
 
+  // A sample's stack, for all of this thread's plain samples so far.
+  Scene& runs_in(Pid tid, const Stack& frames);
+  // The same in each of `kLooks` looks. The task's age grows with them, unless it has turns.
+  Scene& seen(TaskSample sample, const Stack& frames);
+  Scene& uses(const std::vector<std::string>& runtimes);
+
+  StackId add_stack(const Stack& frames);
   ThreadSlice& thread(Pid tid);
   ProcessSlice& process() { return snapshot.processes.front(); }
   Report report() const;
@@ -60,5 +68,16 @@ Scene shared_counter(unsigned seed = 1, Address word = 0x5000);
 Scene spin_lock(bool oversubscribed, unsigned seed = 1, Address word = 0x5000);
 Scene needless_wakes(unsigned seed = 1, Address word = 0x5000);
 Scene plain_compute(unsigned seed = 1);
+
+// Threads that each hold one of `size` items for `hold` seconds, and then queue again.
+struct Ring {
+  int threads = 8;
+  int size = 1;
+  double hold = 0.002;
+  Call holder_sleeps_in = Call::none;  // Call::none if it computes
+  bool on_mutex = true;                // else each waits on a condition variable of its own
+  int cpus = 2;
+};
+Scene ring(const Ring& shape);
 
 }  // namespace conclevel::test

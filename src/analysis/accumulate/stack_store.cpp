@@ -50,7 +50,8 @@ bool StackStore::ByCode::operator()(const Stack* one, const Stack* other) const 
 std::optional<size_t> StackStore::add(const Stack& frames, const runtime::Runtimes& runtimes,
                                       bool of_work) {
   if (const auto known = index_.find(&frames); known != index_.end()) return known->second;
-  if (frames.empty() || entries_.size() >= (of_work ? kMostStacksForWork : kMostStacks)) {
+  if (std::ranges::none_of(frames, is_known) ||
+      entries_.size() >= (of_work ? kMostStacksForWork : kMostStacks)) {
     return std::nullopt;
   }
   Entry& entry = entries_.emplace_back(Entry{frames});

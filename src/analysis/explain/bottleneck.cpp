@@ -40,10 +40,12 @@ std::string mostly_under(const Conclusions& all, const Limiter& limiter,
 
 // What a runtime advises if the busy threads are all of one of its pools.
 std::string pool_advice(const Conclusions& all, const Limiter& limiter) {
-  const auto stack = commonest_stack(all.seen.evidence, limiter.stacks);
   for (const runtime::Runtime* runtime : all.seen.evidence.runtimes_of(0)) {
-    if (stack && runtime->pool &&
-        runtime::has_function(all.seen.evidence.stacks()[*stack], runtime->pool->job_functions)) {
+    const auto in_job = [&](const auto& entry) {
+      return runtime::has_function(all.seen.evidence.stacks()[entry.first],
+                                   runtime->pool->job_functions);
+    };
+    if (runtime->pool && std::ranges::any_of(limiter.stacks, in_job)) {
       return fmt::format(" That is {}. {}", runtime->pool->title, runtime->pool->advice);
     }
   }
@@ -113,8 +115,8 @@ std::string limit_sentence(const Conclusions& all, const Limiter& limiter,
       return "It keeps up with its work: nothing in it is always busy, and it waits for requests, "
              "timers or other programs.";
     default:
-      return "What limits it cannot be seen: no thread, lock or CPU is always busy, but not all of "
-             "its waits are understood.";
+      return "What limits it cannot be seen: no thread, lock or CPU is always busy, and its waits "
+             "do not say why.";
   }
 }
 

@@ -95,7 +95,7 @@ void describe_group(const Observed& seen, const Claim& claim, const WaitGroup& g
   }
   if (claim.objects > 1 && group.role == Role::lock) {
     finding.evidence.push_back(
-        fmt::format("This stands for {} locks that are taken at the same place; the figures are of "
+        fmt::format("This stands for {} locks of one kind; the figures are of "
                     "the busiest.",
                     claim.objects));
   }

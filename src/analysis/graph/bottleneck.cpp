@@ -118,7 +118,8 @@ class Search {
     if (limiter.busy == 0) return std::nullopt;
     limiter.stacks = work_of(limiter.threads);
     limiter.gain = gain_of_spreading(seen_, attribution_, load_, limiter.threads);
-    if (limiter.gain->next == Limit::cpu && limiter.gain->speedup.expected < kWorthwhileGain) {
+    if (limiter.threads.size() >= load_.cpus ||
+        (limiter.gain->next == Limit::cpu && limiter.gain->speedup.expected < kWorthwhileGain)) {
       return Limiter{.kind = Limit::cpu, .stacks = limiter.stacks};
     }
     return limiter;
@@ -137,7 +138,10 @@ class Search {
       limiter.busy = std::max(limiter.busy, std::min(1.0, engaged(tid)));
     }
     for (const WaitGroup& group : seen_.groups) {
-      const auto sleeps_here = [&](Pid tid) { return group.total.threads.contains(tid); };
+      const auto sleeps_here = [&](Pid tid) {
+        const auto use = group.total.threads.find(tid);
+        return use != group.total.threads.end() && use->second.asleep > 0;
+      };
       if ((group.role == Role::io || group.role == Role::timer) &&
           std::ranges::any_of(limiter.threads, sleeps_here)) {
         add_stacks(limiter.stacks, group.where);

@@ -9,13 +9,14 @@ namespace conclevel {
 namespace {
 
 constexpr double kNoCeiling = std::numeric_limits<double>::infinity();
-// The range. Two runs of one program differ by about the first. The second is added for each
-// doubling, since the further a prediction reaches, the more an operation's cost changes on the
-// way.
-constexpr double kRunToRunSpread = 0.08;
-constexpr double kSpreadPerDoubling = 0.07;
+// The range. Two runs of one program differ by about the first. The others are added for each
+// doubling: the further a prediction reaches, the more an operation's cost changes on the way, and
+// it mostly falls.
+constexpr double kRunToRunSpread = 0.09;
+constexpr double kFallPerDoubling = 0.025;
+constexpr double kRisePerDoubling = 0.10;
 // What is behind a pool or a blocked holder may slow down under the added load.
-constexpr double kBackEndSlowdown = 1.2;
+constexpr double kBackEndSlowdown = 1.15;
 // Threads whose own work is less than this share of all are bystanders.
 constexpr double kBystandersShare = 0.2;
 
@@ -24,7 +25,10 @@ constexpr double kMostSavedOnSwitches = 0.4;
 // Beside a costly operation the rest of the code runs with cold caches and an empty pipeline, and a
 // sample that is due to the operation may land on it. So little of it may be left after the fix.
 constexpr double kCostlyOperations = 0.3;  // of CPU time
-constexpr double kLeastOfRestLeft = 0.3;
+constexpr double kLeastOfRestLeft = 0.25;
+
+// The rest of such a thread's time is the loop around the call.
+constexpr double kOnlyYields = 0.7;
 
 struct Ceiling {
   double times = kNoCeiling;
@@ -43,8 +47,9 @@ double over(double capacity, double used) {
 // machine save as much, but need more CPU time when they are served faster.
 void lower_to_cpus(const Load& load, double useful, Ceiling& ceiling) {
   const double removed = std::max(0.0, load.working - useful);
-  const double saved =
-      std::clamp(ratio(load.switching - removed, useful), 0.0, kMostSavedOnSwitches);
+  const double saved = load.cpus_are_full() ? 0
+                                            : std::clamp(ratio(load.switching - removed, useful),
+                                                         0.0, kMostSavedOnSwitches);
   const double free = std::max(load.cpus - load.others, load.working + load.polling) + load.clients;
   ceiling.lower_to(over(free, (useful + load.clients) * (1 - saved)),
                    load.by_quota ? Limit::quota : Limit::cpu);
@@ -101,6 +106,11 @@ void lower_to_other_locks(const Observed& seen, const Attribution& attribution, 
     const Proposal& proposal = other.proposal;
     if (&other == fixed || !proposal.busy_share || !proposal.hold_seconds || !proposal.group)
       continue;
+    const runtime::KnownWait* kind = seen.groups[*proposal.group].known;
+    const bool same_lock = fixed != nullptr && fixed->proposal.group && kind != nullptr &&
+                           !kind->title.empty() &&
+                           kind == seen.groups[*fixed->proposal.group].known;
+    if (same_lock) continue;
     // A few waits say too little of how busy a lock is.
     if (seen.per_second(other.seconds) < limit::kIdleLoad) continue;
     ceiling.lower_to(over(1, *proposal.busy_share),
@@ -110,8 +120,11 @@ void lower_to_other_locks(const Observed& seen, const Attribution& attribution, 
 
 Gain with_range(const Ceiling& ceiling, double error = 0, double slowdown = 1) {
   const double expected = std::max(1.0, ceiling.times);
-  const double spread = 1 + kRunToRunSpread + kSpreadPerDoubling * std::log2(expected) + error;
-  return {{expected, expected / (spread * slowdown), expected * spread}, ceiling.limit};
+  const double spread = 1 + kRunToRunSpread + error;
+  const double doublings = std::log2(expected);
+  return {{expected, expected / ((spread + kFallPerDoubling * doublings) * slowdown),
+           expected * (spread + kRisePerDoubling * doublings)},
+          ceiling.limit};
 }
 
 // What the affected tasks do when they are not idle, and how much of that the fix removes.
@@ -136,16 +149,27 @@ Removal removal_by(const Observed& seen, const Load& load, const Claim& claim,
                    const std::set<Pid>& affected) {
   Removal removal;
 
+  // Samples are few, so a thread's own count is scaled to its own CPU time.
+  const auto share_of = [&](Pid tid) {
+    const Charge charge = charge_of(claim, tid);
+    return ratio(charge.user_samples + charge.kernel_samples,
+                 seen.evidence.threads.at(tid).samples);
+  };
+  double by_others = 0;
+  for (const auto& [tid, own] : load.threads)
+    by_others += share_of(tid) < limit::kMost ? own.working : 0;
+  const bool others_work = by_others >= limit::kIdleLoad;
   double most_left = 0;
   for (const Pid tid : affected) {
     const ThreadLoad& own = load.threads.at(tid);
     const Charge charge = charge_of(claim, tid);
-    // Samples are few, so a thread's own count is scaled to its own CPU time.
-    const double share =
-        ratio(charge.user_samples + charge.kernel_samples, seen.evidence.threads.at(tid).samples);
-    const double cpu = std::min(
-        own.working, spinning_in_kernel(seen, charge, own) +
-                         (1 - claim.proposal.cpu_share_left) * share * (own.working + own.polling));
+    const double share = share_of(tid);
+    // A thread that only yields, while others work, has nothing but its loop for the rest.
+    const bool idles =
+        claim.proposal.pattern == Pattern::yield_loop && share >= kOnlyYields && others_work;
+    const double removable = idles ? 1 : (1 - claim.proposal.cpu_share_left) * share;
+    const double cpu = std::min(own.working, spinning_in_kernel(seen, charge, own) +
+                                                 removable * (own.working + own.polling));
     removal.cpu += removal.cpu_by_thread[tid] = cpu;
     most_left = std::max(most_left, own.working + own.blocked - cpu);
   }
@@ -221,7 +245,10 @@ std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution
   ceiling.lower_to(bystanders ? 1 : tasks,
                    removal.blocked > limit::kMost * rest ? Limit::io : Limit::thread);
   lower_to_cpus(load, useful, ceiling);
-  lower_to_stages(seen, load, affected, removal.cpu_by_thread, ceiling);
+  // Those who queue for a lock share its work out anew, however unevenly they get it now.
+  lower_to_stages(seen, load, affected,
+                  proposal.waits_for_work ? removal.cpu_by_thread : std::map<Pid, double>{},
+                  ceiling);
 
   const bool on_interpreter =
       group != nullptr && group->known != nullptr && group->known->waits_by_timeout;

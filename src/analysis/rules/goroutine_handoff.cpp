@@ -7,9 +7,9 @@ namespace {
 
 // A service under light load also spends much of its little CPU time in the scheduler.
 constexpr double kBusyCpus = 0.7;
-// The scheduler must be mostly busy with these hand-offs, and not with timers or the network.
-constexpr double kChannelShare = 0.05;
-constexpr double kSwitchingShare = limit::kMaterialShare;
+// Both must take this share of CPU time. Operations on a buffered channel seldom switch, and timers
+// and the network switch without a channel.
+constexpr double kNotableShare = 0.05;
 
 struct GoroutineHandoffs {
   std::vector<std::string> evidence(const Subject& subject) const {
@@ -62,10 +62,10 @@ Proposals propose_goroutine_handoff(const Observed& seen) {
   if (busiest == nullptr || busiest->tasks->turns == 0 || seen.per_second(seen.cpu) < kBusyCpus)
     return {};
   std::map<Pid, double> samples = samples_in(seen, &runtime::Runtime::channel_functions);
-  if (share_of_samples(seen, samples) < kChannelShare) return {};
-  for (const auto& [tid, more] : samples_in(seen, &runtime::Runtime::switch_functions))
-    samples[tid] += more;
-  if (share_of_samples(seen, samples) < kSwitchingShare) return {};
+  const std::map<Pid, double> switching = samples_in(seen, &runtime::Runtime::switch_functions);
+  if (std::min(share_of_samples(seen, samples), share_of_samples(seen, switching)) < kNotableShare)
+    return {};
+  for (const auto& [tid, more] : switching) samples[tid] += more;
 
   Proposal proposal = propose_on(seen, *busiest, 4, Pattern::handoff, Sleeps::none);
   proposal.plain_samples = std::move(samples);

@@ -22,6 +22,9 @@ constexpr double kFewestInside = 0.15;
 // The counts are samples, so those inside may seem to be this many times as many as fit.
 constexpr double kOverfill = 1.35;
 
+// A thread that ends this much less than its share of the waits is no regular holder.
+constexpr double kPassingWaker = 0.1;
+
 // Tasks at one stack: a mean number.
 struct Occupancy {
   size_t stack = 0;
@@ -181,7 +184,10 @@ StackWeights sleeps_of_holders(const Observed& seen, const WaitGroup& lock,
   for (const WaitGroup& group : seen.groups) {
     const bool polled = holders.call == Call::read && group.key.call == Call::poll;
     if (&group == &lock || (group.key.call != holders.call && !polled)) continue;
-    const auto sleeps_here = [&](Pid tid) { return group.total.threads.contains(tid); };
+    const auto sleeps_here = [&](Pid tid) {
+      const auto use = group.total.threads.find(tid);
+      return use != group.total.threads.end() && use->second.asleep > 0;
+    };
     if (holders.threads.empty() || std::ranges::any_of(holders.threads, sleeps_here)) {
       add_stacks(any, group.where);
     }
@@ -276,7 +282,8 @@ void hear_owner(const TaskLock& lock, Holders& holders) {
 Holders find_holders(const Observed& seen, const WaitGroup& group) {
   Holders holders;
   for (const auto& [tid, use] : group.total.threads) {
-    if (use.woke > 0) holders.threads.push_back(tid);
+    if (use.woke > kPassingWaker * group.total.all.woke / group.total.threads.size())
+      holders.threads.push_back(tid);
   }
   const double contended = contended_seconds(seen, group);
   const auto [call, asleep] = group.total.holder_sleep();

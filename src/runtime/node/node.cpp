@@ -23,7 +23,7 @@ Runtime node_runtime() {
                              .advice = "No other JavaScript runs during this call. Use its "
                                        "asynchronous form, or move it to a worker thread."},
       .pool = WorkerPool{.job_functions = {"uv__fs_work", "uv__queue_work", "uv__getaddrinfo_work",
-                                           "uv__getnameinfo_work"},
+                                           "uv__getnameinfo_work", "node::ThreadPoolWork::*"},
                          .idle_functions = {"worker"},
                          .title = "libuv's thread pool",
                          .advice = "File calls, dns.lookup, zlib and crypto share this pool, which "
