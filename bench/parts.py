@@ -74,7 +74,9 @@ def overhead(options: Options) -> Iterator[Record]:
     listing = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     names = [row["name"] for row in listing if row["family"] == "counters"]
     rows = [(name, threads) for threads in options.threads or [2] for name in names]
-    for name, threads in rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS, *IO_ROWS]:
+    for name, threads in (
+        rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS, *IO_ROWS]
+    ):
         if wanted(row := f"{name}-{threads}", options):
             tracers = ["default", NONE] if row == NOISE_ROW else ["default"]
             with targets.workload(options.build, name, threads) as subject:

@@ -17,6 +17,7 @@ enum {
   TASK_FROZEN = 0x8000,
   TASK_WAKING = 0x200,
   PF_EXITING = 0x4,
+  PF_IO_WORKER = 0x10,
   PF_FROZEN = 0x00010000,  // before Linux 6.1; since then only kernel threads have this bit
   PF_KTHREAD = 0x00200000,
   JOBCTL_TRAP_FREEZE = 1 << 23,

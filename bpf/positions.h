@@ -33,8 +33,9 @@ static __always_inline void copy_stack(struct cl_position_with_stack* record) {
 }
 
 static __always_inline bool wants_stacks(struct identity who) {
-  if (!(who.mark & CL_WITH_STACKS)) return false;
-  return control.reads_new_programs || !is_new_and_alone(bpf_get_current_task_btf());
+  struct task_struct* task = bpf_get_current_task_btf();
+  if (!(who.mark & CL_WITH_STACKS) || (task->flags & PF_IO_WORKER)) return false;
+  return control.reads_new_programs || !is_new_and_alone(task);
 }
 
 static __always_inline bool stack_is_due(__u32 pid, __u32 tid, __u32 role,

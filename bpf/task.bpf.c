@@ -185,7 +185,7 @@ int list_threads(struct bpf_iter__task* ctx) {
   row.cpus = task->nr_cpus_allowed;
   if (row.state == CL_ASLEEP) {
     row.syscall = current_call(task);
-    copy_position(user_registers(task), &row);
+    if (!(task->flags & PF_IO_WORKER)) copy_position(user_registers(task), &row);
     struct thread_memo* memo = find_memo(task);
     if (memo && memo->voluntary == row.voluntary) row.asleep_since_ns = memo->asleep_since_ns;
   }

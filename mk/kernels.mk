@@ -34,8 +34,9 @@ BUSYBOX := $(DOWNLOADS)/busybox-amd64/bin/busybox
 $(BUSYBOX):
 	$(Q)scripts/unpack-packages.sh amd64 $(DOWNLOADS)/busybox-amd64 sysroot busybox-static
 
-.PHONY: test-kernels test-arm64
-test-kernels:
+.PHONY: test-kernels test-kernels-slow test-arm64
+test-kernels-slow: RUN_GUESTS += --slow
+test-kernels test-kernels-slow:
 	$(call packages,build kernels)
 	$(Q)$(MAKE) $(JOBS) $(call guest_programs,$(BUILD)) $(call kernels,amd64) $(OLD_KERNEL) $(BUSYBOX)
 	$(Q)$(RUN_GUESTS) --kernels $(call kernels,amd64) --too-old $(OLD_KERNEL) \

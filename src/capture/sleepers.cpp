@@ -26,6 +26,8 @@ Sleepers::Known& Sleepers::copied(const cl_thread& row, Inspector& inspector) {
 
 const Sleepers::Known& Sleepers::unwound(const cl_thread& row, Inspector& inspector) {
   Known& known = copied(row, inspector);
+  // A thread of io_uring's has no user stack.
+  if (!known.stack && row.ip == 0) known.stack = std::make_shared<Stack>();
   if (!known.stack) {
     Inspector::Sleeper sleeper = inspector.unwind_sleeper(
         registers_in(row), std::exchange(known.copy, {}), call_in(row.syscall.call));

@@ -178,9 +178,9 @@ def frozen_process_is_stopped(guest: Guest) -> None:
 def tickless_cpu_runs_its_thread(guest: Guest) -> None:
     """The guest's last CPU has no ticks while it has one thread, and counts run time seldom."""
     tickless = guest.output("cat /sys/devices/system/cpu/nohz_full")
-    expect(tickless.strip() == "3", "CPU 3 without ticks", tickless)
-    with workload(guest, "compute", 1, "taskset -c 3") as pid:
-        report = trace(guest, pid, 4)
+    expect(tickless.strip() == "1", "CPU 1 without ticks", tickless)
+    with workload(guest, "compute", 1, "taskset -c 1") as pid:
+        report = json.loads(guest.output(f"taskset -c 0 conclevel attach {pid} -d 4 --json"))
     expect(report["time"]["queued"] < report["seconds"] / 4, "little time in the queue", report)
 
 
@@ -240,11 +240,12 @@ CHECKS: dict[int, list[Check]] = {
         cgroup_is_traced_and_its_quota_named,
         top_sees_every_process,
         frozen_process_is_stopped,
-        hooks_need_no_memory,
         forbidden_samples_are_explained,
         lockdown_is_explained,
     ],
-    4: [offline_cpu_is_skipped, tickless_cpu_runs_its_thread],
+    4: [offline_cpu_is_skipped],
 }
+# These take minutes, and run only when asked for. A guest with two CPUs has one without ticks.
+SLOW_CHECKS: dict[int, list[Check]] = {1: [hooks_need_no_memory], 2: [tickless_cpu_runs_its_thread]}
 # For kernels that are too old, on one CPU.
 REFUSALS: list[Check] = [old_kernel_is_refused]

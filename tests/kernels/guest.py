@@ -51,8 +51,8 @@ class GuestLost(Exception):
 class Guest:
     def __init__(self, architecture: Architecture, kernel: Path, initramfs: Path, cpus: int):
         options = "loglevel=1 panic=-1 nowatchdog mitigations=off cryptomgr.notests"
-        if cpus > 1:
-            options += f" nohz_full={cpus - 1}"
+        if cpus == 2:
+            options += " nohz_full=1"
         self._console = b""
         self._qemu = subprocess.Popen(
             [

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import initramfs
-from checks import CHECKS, REFUSALS, Check
+from checks import CHECKS, REFUSALS, SLOW_CHECKS, Check
 from guest import ARCHITECTURES, Architecture, Guest, GuestLost
 
 
@@ -22,6 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--too-old", type=Path, nargs="*", default=[], help="kernels to refuse")
     parser.add_argument("--programs", type=Path, nargs="+", required=True, help="with busybox")
     parser.add_argument("--only", nargs="*", help="run the checks whose names have these words")
+    parser.add_argument("--slow", action="store_true", help="run the slow checks instead")
     parser.add_argument("--command", help="run this in each kernel instead, and show its output")
     return parser.parse_args()
 
@@ -68,7 +69,8 @@ def chosen_checks(arguments: argparse.Namespace) -> dict[int, list[Check]]:
 
     if arguments.command:
         return {1: [command]}
-    return {cpus: named(checks, arguments.only) for cpus, checks in CHECKS.items()}
+    table = SLOW_CHECKS if arguments.slow else CHECKS
+    return {cpus: named(checks, arguments.only) for cpus, checks in table.items()}
 
 
 def main() -> int:
@@ -80,7 +82,7 @@ def main() -> int:
         for kernel in arguments.kernels
         if checks
     ]
-    if not arguments.command and (refusals := named(REFUSALS, arguments.only)):
+    if not (arguments.command or arguments.slow) and (refusals := named(REFUSALS, arguments.only)):
         boots += [(kernel, 1, refusals) for kernel in arguments.too_old]
     # A guest keeps one host CPU busy.
     with (

@@ -1,6 +1,7 @@
 // Targets that change under the trace, or whose waits are hard to keep track of.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -101,6 +102,15 @@ void map_and_unmap() {
       1, [](int) { munmap(mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0), 4096); });
 }
 
+// The kernel starts a thread to poll the ring, which soon goes to sleep.
+void io_ring() {
+  io_uring_params params{.flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 1};
+  if (syscall(SYS_io_uring_setup, 4, &params) < 0) {
+    std::perror("this test needs io_uring");
+    _exit(1);
+  }
+}
+
 void sleepy_churn() {
   for (int creator = 0; creator < 4; ++creator) {
     std::thread([] {
@@ -120,5 +130,6 @@ int main(int argc, char** argv) {
                  {"two-processes", two_processes},
                  {"idle-master", idle_master},
                  {"map-and-unmap", map_and_unmap},
+                 {"io-ring", io_ring},
                  {"sleepy-churn", sleepy_churn}});
 }

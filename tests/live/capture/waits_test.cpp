@@ -56,6 +56,16 @@ TEST_CASE("sleeps on a pipe and on a file lock are credited to the other traced 
   CHECK(by_other[Call::sleep] == 0);
 }
 
+TEST_CASE("io_uring's own thread is not taken to be in its creator's call") {
+  const Changing target("io-ring");
+  const ProcessSlice process = slices_of({.pids = {target.pid()}}, 0.2).back().processes.at(0);
+  const auto worker = std::ranges::find_if(
+      process.threads, [](const ThreadSlice& thread) { return thread.name.starts_with("iou-"); });
+  REQUIRE(worker != process.threads.end());
+  CHECK(worker->wait.value().call == Call::sleep);
+  CHECK(worker->wait.value().stack == 0);
+}
+
 TEST_CASE("an idle master's busy worker is named, although it mostly sleeps") {
   const Changing master("idle-master");
   const std::vector<Rival> rivals = slices_of({.pids = {master.pid()}}, 0.5).back().rivals;
