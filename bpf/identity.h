@@ -12,6 +12,8 @@ static __always_inline struct plain_upid upid_at(struct pid* pid, __u32 level) {
   struct plain_upid upid = {};
   const char* numbers = (const char*)pid + bpf_core_field_offset(struct pid, numbers);
   bpf_probe_read_kernel(&upid, sizeof(upid), numbers + (level & 63) * sizeof(upid));
+  // Otherwise clang 19 merges the load of this with one from a task, which the verifier refuses.
+  barrier_var(upid.nr);
   return upid;
 }
 
