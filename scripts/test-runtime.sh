@@ -14,7 +14,8 @@ failed=()
 score() {
   echo "== $cases on $1"
   PATH=$prefix/bin:$PATH scripts/as-root.sh Tracing "$runner" -B -m accuracy.runner \
-    --build "$folder" --only "$cases" --python "$prefix/bin/python3" "${@:2}" "${flags[@]}" ||
+    --build "$folder" --only "$cases" --verdicts --python "$prefix/bin/python3" \
+    "${@:2}" "${flags[@]}" ||
     failed+=("$1")
 }
 
