@@ -23,7 +23,7 @@ elfutils/libdw.h libdw-dev
 gelf.h libelf-dev
 Zydis/Zydis.h libzydis-dev
 libiberty/demangle.h libiberty-dev
-fmt/core.h libfmt-dev
+fmt/format.h libfmt-dev
 CLI/CLI.hpp libcli11-dev
 nlohmann/json.hpp nlohmann-json3-dev
 protozero/pbf_builder.hpp libprotozero-dev

@@ -1,6 +1,6 @@
 // Times the naming for one large report, on this program itself, which is linked with 100 MB of
 // .debug_info. Fails if a name is wrong, or if it takes a second or more.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <ucontext.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "conclevel/store/recording.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

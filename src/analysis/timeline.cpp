@@ -6,7 +6,7 @@ namespace conclevel {
 namespace {
 
 constexpr size_t kMostSteps = 128;
-constexpr size_t kMostNames = 256;
+constexpr size_t kMostRowNames = 256;
 constexpr size_t kMostRows = 12;
 constexpr std::string_view kOtherThreads = "other threads";
 
@@ -45,7 +45,7 @@ void TimelineLog::add(const Report& stretch) {
   ends_.back() += stretch.seconds;
   for (const ThreadRow& thread : stretch.threads) {
     std::string name = name_without_numbers(thread.name);
-    if (rows_.size() >= kMostNames && !rows_.contains(name)) name = kOtherThreads;
+    if (rows_.size() >= kMostRowNames && !rows_.contains(name)) name = kOtherThreads;
     std::vector<TimeSplit>& steps = rows_[name];
     steps.resize(ends_.size());
     add_split(steps.back(), thread.time);

@@ -1,6 +1,6 @@
 #include "conclevel/base/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,7 +1,7 @@
 #include "conclevel/calibrate/calibrate.h"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "conclevel/calibrate/cases.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

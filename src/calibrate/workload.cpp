@@ -1,6 +1,6 @@
 #include "src/calibrate/workload.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -63,6 +63,7 @@ void TaskLooks::file(runtime::Look look, const std::map<Pid, runtime::KernelThre
   }
   if (look.failed) return;
   slice.paused += look.paused;
+  slice.tasks_hidden |= look.tasks_hidden;
   for (auto& [tid, name] : look.thread_names) thread_names_[tid] = std::move(name);
   std::erase_if(thread_names_, [&](const auto& named) { return !threads.contains(named.first); });
   for (runtime::Task& task : look.tasks) {

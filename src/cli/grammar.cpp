@@ -1,7 +1,7 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "src/cli/grammar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

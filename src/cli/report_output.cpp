@@ -1,6 +1,6 @@
 #include "src/cli/report_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "conclevel/system/console.h"

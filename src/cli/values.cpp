@@ -1,6 +1,6 @@
 #include "src/cli/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <initializer_list>

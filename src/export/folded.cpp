@@ -1,6 +1,6 @@
 #include "conclevel/export/folded.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "conclevel/export/prometheus.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

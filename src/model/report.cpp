@@ -1,6 +1,6 @@
 #include "conclevel/model/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

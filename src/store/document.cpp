@@ -1,6 +1,6 @@
 #include "src/store/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/base/error.h"
 #include "src/store/bounds.h"

@@ -230,6 +230,7 @@ inline constexpr auto kFields<ProcessSlice> = std::tuple{
     field("cpus", &ProcessSlice::cpus),
     field("parent", &ProcessSlice::parent),
     field("service", &ProcessSlice::service),
+    field("tasks_hidden", &ProcessSlice::tasks_hidden),
 };
 
 template <>

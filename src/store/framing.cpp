@@ -1,6 +1,6 @@
 #include "src/store/framing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "conclevel/base/error.h"

@@ -1,6 +1,6 @@
 #include "conclevel/system/subprocess.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>

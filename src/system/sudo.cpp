@@ -1,6 +1,6 @@
 #include "conclevel/system/sudo.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <pwd.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "conclevel/target/image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/target/address_space.h"
 #include "src/target/jit_symbols.h"

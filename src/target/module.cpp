@@ -1,7 +1,7 @@
 #include "src/target/module.h"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "conclevel/base/clock.h"

@@ -1,5 +1,5 @@
 // The six levels, the keys and the columns.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/view/charts.h"
 #include "conclevel/view/sections.h"

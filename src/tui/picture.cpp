@@ -1,6 +1,6 @@
 #include "src/tui/picture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The three tabs of one process.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/charts.h"

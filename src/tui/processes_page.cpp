@@ -1,5 +1,5 @@
 // The first page: every process, and a preview of the selected one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/charts.h"

@@ -1,6 +1,6 @@
 #include "src/tui/prompt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

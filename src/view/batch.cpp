@@ -1,6 +1,6 @@
 #include "conclevel/view/batch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/sections.h"

@@ -1,6 +1,6 @@
 #include "conclevel/view/charts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

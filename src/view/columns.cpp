@@ -1,5 +1,5 @@
 // Every column of every table: its title, widths, help, cell and order.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

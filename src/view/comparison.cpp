@@ -1,7 +1,7 @@
 // A comparison in words. The matching behind it is in matching.cpp.
 #include "conclevel/view/comparison.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/view/bottleneck.h"
 #include "conclevel/view/words.h"

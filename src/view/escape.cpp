@@ -1,6 +1,6 @@
 #include "conclevel/view/escape.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

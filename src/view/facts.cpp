@@ -1,6 +1,6 @@
 #include "conclevel/view/facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

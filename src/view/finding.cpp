@@ -1,5 +1,5 @@
 // The sections about one finding.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/call_path.h"

@@ -1,5 +1,5 @@
 // The wait-for graph as text: each group of tasks, and under it what it waits for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The sections about a process, or about all of them. Those about one finding are in finding.cpp.
 #include "conclevel/view/sections.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conclevel/base/units.h"
 #include "conclevel/view/words.h"

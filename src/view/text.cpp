@@ -1,6 +1,6 @@
 #include "conclevel/view/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // "Where threads wait".
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -105,7 +105,10 @@ TEST_CASE("a runtime whose tasks could not be read gets no clean bill") {
   const Report report = Scene().uses({"go"}).asleep(1, {Call::poll, 3}).report();
   CHECK(report.confidence < Confidence::high);
   CHECK(contains(report.summary, "out of sight"));
-  CHECK(goroutines(Activity::receive, 0).report().confidence == Confidence::high);
+  Scene read = goroutines(Activity::receive, 0);
+  CHECK(read.report().confidence == Confidence::high);
+  read.process().tasks_hidden = true;
+  CHECK(contains(read.report().summary, "out of sight"));
 }
 
 TEST_CASE("a runtime's owners make a deadlock, named by class") {
@@ -145,10 +148,43 @@ TEST_CASE("a parked thread's sleeps are shared out by what it was seen waiting f
   CHECK(!report.longest_stall);  // the long sleep may have been the idle one
 }
 
+TEST_CASE("a queue is a pool if its wakers are past the wait, though they never wait themselves") {
+  const std::string wakers_function = GENERATE("Orders.query", "Feeder.run");
+  Scene scene;
+  const auto parks = [&](Pid tid, Activity activity, const Stack& frames, SleepTally tally) {
+    tally.tid = tid;
+    tally.object = 0x10000 + 0x1000 * tid;
+    scene.sleeps(tally).seen({.task = static_cast<TaskId>(tid),
+                              .tid = tid,
+                              .activity = activity,
+                              .object = activity == Activity::timer ? 0 : kObject,
+                              .turns = 1,
+                              .call = Call::futex,
+                              .word = tally.object},
+                             frames);
+  };
+  for (const Pid tid : {1, 2})
+    parks(tid, Activity::timer, {own(wakers_function, 11)},
+          {.call = Call::futex, .count = 480, .seconds = 0.97});
+  for (Pid tid = 3; tid < 33; ++tid) {
+    parks(tid, Activity::receive, {own("Orders.query", 10)},
+          {.call = Call::futex,
+           .waker = 1 + tid % 2,
+           .count = 32,
+           .seconds = 1,
+           .waker_asleep = 0.065,
+           .waker_call = Call::futex});
+  }
+  const Report report = scene.uses({"jvm"}).report();
+  CHECK(has(report, Pattern::exhausted_pool) == (wakers_function == "Orders.query"));
+}
+
 TEST_CASE("a runtime's pauses are shown as that") {
   Scene scene = plain_compute();
   scene.process().paused = 0.3;
   CHECK(contains(scene.report().evidence.back(), "30% of the time its runtime stops every task"));
+  CHECK(!contains(scene.report().summary, "healthy"));
+  CHECK(contains(scene.report().bottleneck->summary, "pauses"));
 }
 
 }  // namespace conclevel::test

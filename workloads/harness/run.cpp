@@ -1,6 +1,6 @@
 #include "workloads/harness/run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <stdexcept>

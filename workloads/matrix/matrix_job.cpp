@@ -1,6 +1,6 @@
 #include "workloads/matrix/matrix_job.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -244,6 +244,7 @@ struct ProcessSlice {
   int cpus = 0;       // that it may run on; 0 if unknown
   Pid parent = 0;
   Service service;
+  bool tasks_hidden = false;  // its runtime has tasks that no look can see
 };
 
 // A process outside the trace that competes for the CPUs.

@@ -35,6 +35,7 @@ struct Look {
   std::map<Pid, std::string> thread_names;  // new ones, where the runtime's beat the kernel's
   double paused = 0;                        // see ProcessSlice::paused; since the look before
   std::vector<std::string> notes;           // whole sentences on what could not be read
+  bool tasks_hidden = false;                // see ProcessSlice::tasks_hidden
   bool failed = false;                      // nothing could be read, so the look does not count
 };
 

@@ -44,6 +44,7 @@ void add_process(Accumulator& sum, const ProcessSlice& slice) {
   process.is_32bit |= slice.narrow;
   process.seconds += sum.snapshot.seconds;
   process.paused += slice.paused;
+  process.tasks_hidden |= slice.tasks_hidden;
   sum.evidence.allowed_cpus = std::max(sum.evidence.allowed_cpus, slice.cpus);
   const size_t known = process.runtime_names.size();
   for (const std::string& name : slice.runtimes) {

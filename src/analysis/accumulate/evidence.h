@@ -162,6 +162,7 @@ struct ProcessEvidence {
   double seconds = 0;
   double looks = 0;
   double paused = 0;
+  bool tasks_hidden = false;
   std::set<std::string> runtime_names;
   runtime::Runtimes runtimes;
   std::map<TaskId, double> running_goroutines;  // the looks that found each wanting a CPU

@@ -20,6 +20,8 @@ constexpr double kMeasurableCpu = 0.2;
 // Unexplained waits of this many threads, or this share of active time, could be the main cost.
 constexpr double kUnexplainedWaiters = 0.5;
 constexpr double kUnexplainedShare = 0.5;
+// A collector that is tuned well stops its program for a few per cent of the time.
+constexpr double kLongPauses = 0.25;
 constexpr int kFirstBugLevel = 3;
 
 class Judge {
@@ -167,7 +169,10 @@ class Judge {
   // A clean bill needs evidence too.
   void doubt_clean_bill() {
     const auto is_child = [](const auto& entry) { return entry.second.descendant; };
-    if (time_[Use::unclassified] > kUnexplainedShare * active_ && verdict_.state != State::idle) {
+    if (paused_share(evidence_) >= kLongPauses) {
+      verdict_.doubt = Doubt::paused;
+    } else if (time_[Use::unclassified] > kUnexplainedShare * active_ &&
+               verdict_.state != State::idle) {
       verdict_.doubt = Doubt::unclassified;
       limit_to(Confidence::low);
     } else if (put_down_to_cpus_ > limit::kMaterialShare * active_ &&
@@ -175,12 +180,17 @@ class Judge {
       verdict_.doubt = Doubt::crowded;
     } else if (verdict_.state == State::idle && std::ranges::any_of(evidence_.rivals, is_child)) {
       verdict_.doubt = Doubt::busy_children;
-    } else if (!unseen_runtimes(evidence_).empty() && !is_busy()) {
+    } else if (has_unseen_tasks() && !is_busy()) {
       verdict_.doubt = Doubt::tasks_unseen;
     } else if (has_no_way_out()) {
       verdict_.doubt = Doubt::no_way_out;
     }
     if (verdict_.doubt != Doubt::none) limit_to(Confidence::medium);
+  }
+
+  bool has_unseen_tasks() const {
+    const auto hides = [](const auto& entry) { return entry.second.tasks_hidden; };
+    return !unseen_runtimes(evidence_).empty() || std::ranges::any_of(evidence_.processes, hides);
   }
 
   // Tasks that hold each other up leave their threads idle.
@@ -252,6 +262,13 @@ class Judge {
 std::optional<double> stolen_share(const Evidence& evidence) {
   const double wanted = evidence.machine_busy + evidence.machine_stolen;
   return wanted >= kMeasurableCpu ? std::optional(evidence.machine_stolen / wanted) : std::nullopt;
+}
+
+double paused_share(const Evidence& evidence) {
+  double most = 0;
+  for (const auto& [pid, process] : evidence.processes)
+    most = std::max(most, ratio(process.paused, process.seconds));
+  return std::min(1.0, most);
 }
 
 runtime::Runtimes unseen_runtimes(const Evidence& evidence) {

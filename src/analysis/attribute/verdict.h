@@ -17,6 +17,7 @@ enum class Doubt {
   short_trace,
   unclassified,   // waits that may be for a lock
   crowded,        // waits for a lock were put down to crowded CPUs
+  paused,         // its runtime stops it for much of the time
   tasks_unseen,   // a runtime's tasks may wait for each other out of sight
   busy_children,  // the work is in processes that were not traced
   no_way_out,     // every thread waits for another, without a timeout
@@ -35,6 +36,8 @@ struct Verdict {
 Verdict decide(const Observed& seen, const Attribution& attribution, const TimeAccount& account);
 // Of the time that the machine's CPUs wanted, what a hypervisor gave to others.
 std::optional<double> stolen_share(const Evidence& evidence);
+// The share of the time for which a runtime had stopped every task.
+double paused_share(const Evidence& evidence);
 // The runtimes whose tasks could not be seen.
 runtime::Runtimes unseen_runtimes(const Evidence& evidence);
 

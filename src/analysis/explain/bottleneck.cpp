@@ -111,6 +111,11 @@ std::string limit_sentence(const Conclusions& all, const Limiter& limiter,
     case Limit::io:
       return fmt::format("Limited by I/O, which is waited for {} of the time{}.",
                          human_share(limiter.busy), mostly_in(sites));
+    case Limit::overhead:
+      return fmt::format(
+          "Limited by its runtime's pauses, which take {} of the time. Allocate less, or give the "
+          "collector more room.",
+          human_share(limiter.busy));
     case Limit::demand:
       return "It keeps up with its work: nothing in it is always busy, and it waits for requests, "
              "timers or other programs.";

@@ -62,7 +62,7 @@ void describe_holders(const Evidence& evidence, const WaitGroup& group, Finding&
   if (group.tasks && (finding.holder_sites.empty() || finding.holder_sites.front().library)) {
     finding.holder_sites.clear();
     finding.holder_stacks = finding.work_stacks;
-    if (finding.work_sites.empty()) finding.holder_sites = sites_of(evidence, holders.working_at);
+    if (finding.work_sites.empty()) finding.holder_sites = holders.section;
   }
 }
 

@@ -98,13 +98,11 @@ Sentences evidence_of_whole(const Conclusions& all, const Report& report) {
         fmt::format("{:.1f} CPUs go to wait loops that poll for work and hold up no other thread.",
                     threads(Use::polling)));
   }
-  double paused = 0;
-  for (const auto& [pid, process] : seen.evidence.processes)
-    paused = std::max(paused, ratio(process.paused, process.seconds));
+  const double paused = paused_share(seen.evidence);
   if (paused >= kNotablePauses) {
     sentences.push_back(fmt::format(
         "For {} of the time its runtime stops every task, at safepoints or to collect garbage.",
-        human_share(std::min(1.0, paused))));
+        human_share(paused)));
   }
   return sentences;
 }

@@ -41,6 +41,7 @@ std::string why_no_verdict(const Conclusions& all) {
 std::string_view reservation(Doubt doubt) {
   if (doubt == Doubt::unclassified) return "much of its waiting could be for a lock or for work";
   if (doubt == Doubt::crowded) return "its threads queue for the CPUs, which may hide a lock";
+  if (doubt == Doubt::paused) return "its runtime stops it for much of the time";
   if (doubt == Doubt::tasks_unseen) return "waits between its tasks are out of sight";
   if (doubt == Doubt::busy_children)
     return "its child processes are at work; trace them with --children";

@@ -103,7 +103,7 @@ class Search {
   std::optional<Limiter> by_busy_thread() const {
     Limiter limiter{.kind = Limit::thread};
     for (const auto& [tid, own] : load_.threads) {
-      if (!own.saturated) continue;
+      if (!own.saturated || mostly_yields(tid)) continue;
       limiter.threads.insert(tid);
       limiter.busy = std::max(limiter.busy, seen_.busy_share(tid));
     }
@@ -253,6 +253,17 @@ class Search {
     return seen_.busy_share(tid) - own.polling + own.blocked;
   }
 
+  // Such a thread is busy only with waiting.
+  bool mostly_yields(Pid tid) const {
+    double samples = 0;
+    for (const Claim& claim : attribution_.claims) {
+      const auto charge = claim.charges.find(tid);
+      if (charge != claim.charges.end() && claim.proposal.pattern == Pattern::yield_loop)
+        samples += charge->second.kernel_samples;
+    }
+    return samples > limit::kMost * seen_.evidence.threads.at(tid).samples;
+  }
+
   bool spins_at_barriers() const {
     return std::ranges::any_of(seen_.evidence.runtimes_of(0), [](const runtime::Runtime* one) {
       return !one->spin_advice.empty();
@@ -294,6 +305,8 @@ std::optional<Limiter> find_limiter(const Observed& seen, const Attribution& att
   const Search search(seen, attribution, load);
   if (verdict.state == State::deadlock || verdict.state == State::stuck)
     return search.limiter_of(*verdict.claim, std::nullopt);
+  if (verdict.doubt == Doubt::paused)
+    return Limiter{.kind = Limit::overhead, .busy = paused_share(seen.evidence)};
   if (auto limiter = search.by_finding(gains, verdict.level.value_or(0))) return limiter;
   for (const auto next : {&Search::by_quota, &Search::by_imbalance, &Search::by_cpus,
                           &Search::by_busy_thread, &Search::by_full_queue, &Search::by_io}) {

@@ -67,9 +67,9 @@ Proposals propose_blocked_holder(const Observed& seen) {
     }
     if (group.reason == Reason::turns) proposal.at_most = Confidence::medium;
     proposal.busy_share = estimate_busy_share(seen, group);
-    if (group.handovers() > 0) {
-      proposal.operations = group.handovers();
-      proposal.hold_seconds = *proposal.busy_share * seen.evidence.seconds / group.handovers();
+    if (const double turns = count_blocking_turns(group); turns > 0) {
+      proposal.operations = turns;
+      proposal.hold_seconds = *proposal.busy_share * seen.evidence.seconds / turns;
     }
     proposal.facts = facts_of<HolderAsleep>();
   }

@@ -30,6 +30,9 @@ struct Cycle {
     const Evidence& evidence = subject.seen.evidence;
     finding.sites.clear();
     finding.holders.clear();
+    finding.holder_sites.clear();
+    finding.holder_stacks.clear();
+    StackWeights stacks;
     for (const auto& [tid, wait] : waits) {
       const ThreadEvidence& thread = evidence.threads.at(tid);
       const std::vector<Frame> sites = wait_sites(subject.seen, thread);
@@ -38,7 +41,9 @@ struct Cycle {
                                wait.owner, sites.empty() ? Frame{} : sites.front()});
       std::ranges::copy(sites, std::back_inserter(finding.sites));
       finding.holders.push_back(tid);
+      if (wait.stack) ++stacks[*wait.stack];
     }
+    if (!stacks.empty()) finding.stacks = ranked_stacks(evidence, stacks);
   }
 };
 

@@ -42,9 +42,9 @@ Proposals propose_exhausted_pool(const Observed& seen) {
                             ? group.tasks->capacity
                             : std::max(holders.blocked, holders.at_later_lines);
     proposal.busy_share = estimate_busy_share(seen, group);
-    if (group.handovers() > 0) {
-      proposal.operations = group.handovers();
-      if (size > 0) proposal.hold_seconds = size * seen.evidence.seconds / group.handovers();
+    if (const double turns = count_blocking_turns(group); turns > 0) {
+      proposal.operations = turns;
+      if (size > 0) proposal.hold_seconds = size * seen.evidence.seconds / turns;
     }
     proposal.facts = facts_of<Exhausted>(blocked, size);
   }

@@ -69,11 +69,11 @@ bool CellSet::spun_for_in_turn(const Evidence& evidence) const {
 }
 
 double CellSet::expected_meetings(double ticks) const {
-  struct Load {
+  struct Accesses {
     double reads = 0;
     double writes = 0;
   };
-  std::map<int, Load> cpus;
+  std::map<int, Accesses> cpus;
   for (const Member& member : members) {
     for (const auto& [cpu, count] : member.cell->cpus) {
       (is_write(member.key.access) ? cpus[cpu].writes : cpus[cpu].reads) += count;

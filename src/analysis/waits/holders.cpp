@@ -30,7 +30,8 @@ struct Occupancy {
   size_t stack = 0;
   double tasks = 0;
   Call asleep_in = Call::none;  // Call::none if they want a CPU
-  size_t depth = 0;             // of the acquiring function in the stack
+  double sleeps = 0;
+  size_t depth = 0;  // of the acquiring function in the stack
 };
 
 Call call_of(const WaitGroup& group) {
@@ -48,7 +49,8 @@ std::vector<Occupancy> asleep_elsewhere(const Observed& seen, const WaitGroup& o
                                            group.tasks->activity == Activity::paused
                                      : group.mutex_like();
     for (const auto& [stack, seconds] : group.where) {
-      all.push_back({stack, seen.per_second(seconds), held_up ? Call::none : call_of(group)});
+      all.push_back({stack, seen.per_second(seconds), held_up ? Call::none : call_of(group),
+                     group.total.all.sleeps * ratio(seconds, group.seconds())});
     }
   }
   return all;
@@ -227,6 +229,38 @@ double cpu_wanted(const Observed& seen, const WaitGroup& group) {
   return group.total.all.woke == 0 ? std::max(wanted, seen.cpu) : wanted;
 }
 
+// An unfair pool's holders give back and take again without ever waiting. But unlike a producer,
+// they are seen in the function that waits. Natively that is often one for all threads, so its name
+// must agree.
+double share_woken_from_inside(const Observed& seen, const WaitGroup& group,
+                               const std::vector<Occupancy>& inside) {
+  const auto waiting = commonest_stack(seen.evidence, group.paying_stacks());
+  if (!waiting || inside.empty()) return 0;
+  const Frame& site = *own_frame(seen.evidence.stacks()[*waiting]);
+  const bool in_waiting_function =
+      in_same_function(seen.evidence.stacks()[inside.front().stack][inside.front().depth], site);
+  if (!(group.tasks && in_waiting_function) &&
+      !named_as(seen.evidence, group.paying_stacks(), Named::acquire))
+    return 0;
+  std::set<Pid> threads;
+  for (const WaitGroup& other : seen.groups) {
+    if (std::ranges::none_of(inside,
+                             [&](const Occupancy& one) { return other.where.contains(one.stack); }))
+      continue;
+    for (const auto& [tid, use] : other.total.threads) {
+      if (use.asleep > 0) threads.insert(tid);
+    }
+  }
+  double woke = 0;
+  for (const auto& [tid, use] : group.total.threads) {
+    const StackWeights& ran_in = seen.evidence.threads.at(tid).ran_in;
+    const bool runs_inside = std::ranges::any_of(
+        inside, [&](const Occupancy& one) { return ran_in.contains(one.stack); });
+    if (runs_inside || threads.contains(tid)) woke += use.woke;
+  }
+  return ratio(woke, group.total.all.woke);
+}
+
 std::vector<Frame> busiest_lines(const Observed& seen, const std::vector<Occupancy>& inside) {
   std::map<std::pair<Frame, Frame>, double> lines;
   for (const Occupancy& one : inside) {
@@ -247,12 +281,14 @@ void hear_stacks(const Observed& seen, const WaitGroup& group, double contended,
   std::pair<double, Call> most{0, Call::none};
   const std::vector<Occupancy> inside = past_the_wait(seen, group);
   holders.section = busiest_lines(seen, inside);
+  holders.wakers_inside = share_woken_from_inside(seen, group, inside);
   for (const Occupancy& one : inside) {
     const bool asleep = one.asleep_in != Call::none;
     holders.at_later_lines += one.tasks;
     (asleep ? holders.blocked_at : holders.working_at)[one.stack] += one.tasks;
     if (!asleep) continue;
     blocked += one.tasks;
+    holders.sleeps_inside += one.sleeps;
     if (one.asleep_in != Call::sleep && one.asleep_in != Call::futex)
       holders.on_io_inside += one.tasks;
     most = std::max(most, {one.tasks, one.asleep_in});

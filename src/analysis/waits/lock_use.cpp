@@ -84,6 +84,12 @@ double estimate_operations(const Observed& seen, const WaitGroup& group, double 
   return group.handovers() + ratio(std::max(0.0, unexplained), fast_operation);
 }
 
+double count_blocking_turns(const WaitGroup& group) {
+  const double sleeps = group.holders.sleeps_inside;
+  const bool blocked = group.holders.blocked_share >= limit::kBlockedHolderShare;
+  return blocked && sleeps > 0 ? std::min(sleeps, group.handovers()) : group.handovers();
+}
+
 double count_users(const Observed& seen, const WaitGroup& group) {
   if (group.goroutine_seconds() > 0) return count_goroutines(seen, group);
   double alive = 0;

@@ -7,6 +7,8 @@ namespace conclevel {
 
 // In the whole trace, if each that makes no call takes this long in the lock's atomics.
 double estimate_operations(const Observed& seen, const WaitGroup& group, double fast_operation);
+// The same where holders sleep. A waiter may be woken in vain, but each turn has a sleep at least.
+double count_blocking_turns(const WaitGroup& group);
 // The share of the time that it is held; for a pool, that all of it is taken.
 double estimate_busy_share(const Observed& seen, const WaitGroup& group);
 // The mean number of tasks that use it and are not idle, waiting or not.

@@ -24,7 +24,7 @@ constexpr double kEventLoopSleeps = 0.05;
 // twice.
 constexpr double kWakesOfSharedFlush = 1.5;
 
-using Verdict = std::pair<Role, Reason>;
+using Reasoned = std::pair<Role, Reason>;
 
 bool is_blocked(const Holders& holders) {
   return holders.blocked_share >= limit::kBlockedHolderShare;
@@ -53,9 +53,15 @@ bool wakes_from_within_wait(const Observed& seen, const WaitGroup& group) {
          same_site(waits.front(), wakes.front());
 }
 
-// Its waiters let each other through, one at a time.
+// Those who end its waits are its own users, and no producer.
+bool woken_by_users(const WaitGroup& group) {
+  return group.wakers_also_wait() || group.holders.wakers_inside >= kClosedRing;
+}
+
+// Its users let each other through, one at a time.
 bool takes_turns(const Observed& seen, const WaitGroup& group) {
-  if (group.total.all.handed == 0 || group.broadcasts() || !group.wakers_also_wait()) return false;
+  if (group.total.all.handed == 0 || group.broadcasts() || !woken_by_users(group)) return false;
+  if (!group.wakers_also_wait()) return true;
   if (!group.per_waiter && !group.tasks) return true;
   return group.share_woken_by_waiters() >= kClosedRing && wakes_in_circle(group) &&
          !wakes_from_within_wait(seen, group);
@@ -101,14 +107,14 @@ bool woken_by_busy_stage(const Observed& seen, const WaitGroup& group) {
 }
 
 // What is left is waiting for work, unless another stage is behind.
-Verdict role_of_consumer(const Observed& seen, const WaitGroup& group) {
+Reasoned role_of_consumer(const Observed& seen, const WaitGroup& group) {
   if (woken_by_busy_stage(seen, group)) return {Role::queue, Reason::busy_stage};
   return {Role::work, Reason::no_work};
 }
 
 // Behind a holder that waits for events, a lock only chooses who waits for the next one. A holder
 // that waits so for a client, in the middle of its transaction, is another matter.
-Verdict role_of_lock(const Observed& seen, const WaitGroup& group, Reason reason) {
+Reasoned role_of_lock(const Observed& seen, const WaitGroup& group, Reason reason) {
   const Holders& holders = group.holders;
   if (group.can_be_lock() && is_blocked(holders) && holders.call == Call::poll) {
     return {Role::work, Reason::leader};
@@ -120,7 +126,7 @@ Verdict role_of_lock(const Observed& seen, const WaitGroup& group, Reason reason
 }
 
 // Joins, barriers and idle workers also wait for the value that a contended mutex has.
-Verdict role_of_mutex_like(const Observed& seen, const WaitGroup& group) {
+Reasoned role_of_mutex_like(const Observed& seen, const WaitGroup& group) {
   const Evidence& evidence = seen.evidence;
   const StackWeights& stacks = group.paying_stacks();
   const auto names_owner = [&](const auto& entry) {
@@ -145,7 +151,7 @@ Verdict role_of_mutex_like(const Observed& seen, const WaitGroup& group) {
 }
 
 // Threads that wake each other through a condition variable, a semaphore or words of their own.
-Verdict role_among_peers(const Observed& seen, const WaitGroup& group) {
+Reasoned role_among_peers(const Observed& seen, const WaitGroup& group) {
   const Holders& holders = group.holders;
   const StackWeights& stacks = group.paying_stacks();
   const bool lock_named = named_as(seen.evidence, stacks, Named::lock);
@@ -170,14 +176,14 @@ Verdict role_among_peers(const Observed& seen, const WaitGroup& group) {
   return {Role::work, Reason::no_work};
 }
 
-Verdict role_of_word(const Observed& seen, const WaitGroup& group) {
+Reasoned role_of_word(const Observed& seen, const WaitGroup& group) {
   if (group.key.call == Call::file_lock) return role_of_lock(seen, group, Reason::call);
   const runtime::Runtimes runtimes = seen.evidence.runtimes_of(group.key.pid);
   if (group.mutex_like()) return role_of_mutex_like(seen, group);
   if (std::ranges::any_of(runtimes, &runtime::Runtime::parks_tasks)) {
     return {Role::work, Reason::scheduler};
   }
-  if (group.wakers_also_wait()) return role_among_peers(seen, group);
+  if (woken_by_users(group)) return role_among_peers(seen, group);
   if (group.total.all.handed > 0) {
     const StackWeights& stacks = group.paying_stacks();
     if (named_as(seen.evidence, stacks, Named::barrier)) return {Role::barrier, Reason::broadcast};
@@ -196,12 +202,12 @@ bool is_pool_of_tokens(const Observed& seen, const WaitGroup& group) {
            holders.at_later_lines >= kFullPoolShare * tasks.capacity;
   }
   if (tasks.activity == Activity::permit)
-    return group.total.all.handed > 0 && group.wakers_also_wait();
+    return group.total.all.handed > 0 && woken_by_users(group);
   return takes_turns(seen, group) && holders.at_later_lines > 0 &&
          (is_blocked(holders) || (waiters >= 1 && !group.switches_rapidly));
 }
 
-Verdict role_of_tasks(const Observed& seen, const WaitGroup& group) {
+Reasoned role_of_tasks(const Observed& seen, const WaitGroup& group) {
   const TaskWaits& tasks = *group.tasks;
   const bool moves = group.handovers() > 0;
   switch (tasks.activity) {
@@ -252,7 +258,7 @@ bool polls(const Observed& seen, const WaitGroup& group) {
   return sleepers > 1 && std::max(busy, seen.per_second(elsewhere)) >= limit::kIdleLoad;
 }
 
-Verdict role_of_call(const Observed& seen, const WaitGroup& group) {
+Reasoned role_of_call(const Observed& seen, const WaitGroup& group) {
   const WaitUse& all = group.total.all;
   const bool from_inside = all.handed_seconds > limit::kMost * all.asleep;
   switch (group.key.call) {
@@ -263,8 +269,8 @@ Verdict role_of_call(const Observed& seen, const WaitGroup& group) {
     case Call::child:
       return {Role::work, Reason::call};
     case Call::write:
-      return from_inside ? Verdict{Role::queue, Reason::full_queue}
-                         : Verdict{Role::io, Reason::call};
+      return from_inside ? Reasoned{Role::queue, Reason::full_queue}
+                         : Reasoned{Role::io, Reason::call};
     case Call::poll:
     case Call::read:
       if (from_inside) return role_of_consumer(seen, group);
@@ -277,17 +283,17 @@ Verdict role_of_call(const Observed& seen, const WaitGroup& group) {
 
 }  // namespace
 
-Verdict role_of(const Observed& seen, const WaitGroup& group) {
+Reasoned role_of(const Observed& seen, const WaitGroup& group) {
   const bool parked = group.tasks && group.tasks->activity == Activity::idle;
   if (group.known != nullptr && !parked) {
     if (group.known->role == Role::lock) return role_of_lock(seen, group, Reason::runtime);
     return {group.known->role, Reason::runtime};
   }
-  const Verdict verdict = group.tasks           ? role_of_tasks(seen, group)
-                          : group.can_be_lock() ? role_of_word(seen, group)
-                                                : role_of_call(seen, group);
-  if (verdict.first == Role::timer && polls(seen, group)) return {Role::poll, Reason::retries};
-  return verdict;
+  const Reasoned found = group.tasks           ? role_of_tasks(seen, group)
+                         : group.can_be_lock() ? role_of_word(seen, group)
+                                               : role_of_call(seen, group);
+  if (found.first == Role::timer && polls(seen, group)) return {Role::poll, Reason::retries};
+  return found;
 }
 
 }  // namespace conclevel

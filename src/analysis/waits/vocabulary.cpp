@@ -21,7 +21,7 @@ const Vocabulary& vocabulary_of(Named kind) {
       {Named::lock, {{"lock", "rdlock", "wrlock"}}},
       {Named::read_lock, {{"rlock", "rdlock"}, true}},
       {Named::release, {{"unlock"}, true}},
-      {Named::acquire, {{"acquire", "borrow", "checkout", "lease"}, true}},
+      {Named::acquire, {{"acquire", "borrow"}, true}},
       {Named::barrier, {{"barrier", "arrive"}, true}},
       {Named::send, {{"push", "put", "send", "enqueue"}, true}},
       {Named::retry, {{"acquire", "trylock"}}},

@@ -31,6 +31,8 @@ struct Holders {
   double at_later_lines = 0;  // the mean number in the acquiring function, past the wait
   bool working = false;       // they want a CPU for enough of the time to explain the waits
   Call call = Call::none;     // what they sleep in most
+  double sleeps_inside = 0;   // how often those fell asleep, in the whole trace
+  double wakers_inside = 0;   // the share of its wakes by threads that are seen past the wait
   double on_io_inside = 0;    // of `at_later_lines`, those that wait for I/O
   std::vector<Frame>
       section;  // the acquiring function's busiest line past the wait, after its callee

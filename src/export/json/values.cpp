@@ -1,6 +1,6 @@
 #include "src/export/json/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -2,7 +2,7 @@
 // of its patch releases. What is read through them is checked again where it is used.
 #include "src/runtime/cpython/layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // One look at a Go program: its goroutines, as tasks.
 #include "src/runtime/go/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

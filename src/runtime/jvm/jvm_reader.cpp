@@ -1,6 +1,6 @@
 #include "src/runtime/jvm/jvm_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -130,6 +130,7 @@ void RunningVm::read_name(const JavaThread& thread, Look& look) {
   if (name.empty()) return;
   look.thread_names[thread.tid] = std::move(name);
   if (object.type->name == "jdk.internal.misc.CarrierThread") {
+    look.tasks_hidden = true;
     look.notes.emplace_back(
         "This program uses virtual threads. One that waits leaves its carrier thread and is out of "
         "sight, so waits between virtual threads are missing from this report.");

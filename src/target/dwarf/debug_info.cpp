@@ -1,7 +1,7 @@
 #include "src/target/dwarf/debug_info.h"
 
 #include <endian.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/target/dwarf/member_path.h"
 #include "src/target/names/demangle.h"

@@ -1,6 +1,6 @@
 #include "src/target/dwarf/member_path.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/target/names/library.h"
 

@@ -1,6 +1,6 @@
 #include "src/target/elf/elf_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // What is read of real sleeping threads: their stacks, their locks' owners, and why they sleep.
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
