@@ -35,6 +35,17 @@ bool is_telling(const Frame& frame) {
   return is_named(frame) && !(frame.library && frame.language == Language::native && reserved);
 }
 
+bool is_managed(const Frame& frame) {
+  return frame.language != Language::native;
+}
+
+// A method of Java or Python keeps its class and loses its package.
+std::string call_name(const Frame& frame) {
+  if (frame.language != Language::java && frame.language != Language::python)
+    return shorten_names(frame.function);
+  return frame.function.substr(frame.function.rfind('.', frame.function.rfind('.') - 1) + 1);
+}
+
 // The calls by which each library was entered, and the user's own, innermost first.
 std::vector<std::string> entry_calls(Position first, Position last) {
   std::vector<const Frame*> entries;
@@ -49,11 +60,25 @@ std::vector<std::string> entry_calls(Position first, Position last) {
       entries.back() = &*first;
     }
   }
+  // A runtime's native side adds nothing to the name of the call in its own language.
+  const auto managed =
+      std::ranges::find_if(entries, [](const Frame* at) { return is_managed(*at); });
+  if (managed != entries.end()) entries.erase(entries.begin(), managed);
   std::vector<std::string> names;
   names.reserve(entries.size());
-  for (const Frame* entry : entries) names.push_back(shorten_names(entry->function));
+  for (const Frame* entry : entries) names.push_back(call_name(*entry));
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+// A goroutine, or a Java or Python thread, that runs only library code is known by what it was
+// started for: its outermost frame outside the file that starts them all. The stack's end if none.
+Position task_entry(const Stack& stack) {
+  const auto starter = std::find_if(stack.rbegin(), stack.rend(), is_managed);
+  const auto entry = std::find_if(starter, stack.rend(), [&](const Frame& frame) {
+    return is_managed(frame) && frame.file != starter->file;
+  });
+  return entry == stack.rend() ? stack.end() : std::prev(entry.base());
 }
 
 // Where the path ends: the user's line, by name if there is one. The stack's end if there is none.
@@ -64,7 +89,9 @@ Position path_end(const Stack& stack, const Frame* site) {
     return own;
   }
   const auto own = std::find_if(from, stack.end(), [](const Frame& f) { return !f.library; });
-  return own != stack.end() ? own : at_site;
+  if (own != stack.end()) return own;
+  const auto entry = task_entry(stack);
+  return entry != stack.end() ? entry : at_site;
 }
 
 }  // namespace
@@ -76,7 +103,8 @@ std::string call_path(const Stack& stack, const Frame* site) {
   if (end == stack.end()) end = stack.begin();
   std::vector<std::string> calls = entry_calls(stack.begin(), end);
   if (calls.size() > kCallsShown) calls.erase(calls.begin(), calls.end() - kCallsShown);
-  calls.push_back(brief(*end));
+  if (calls.empty() && !is_known(*end)) return "";
+  calls.push_back(end->library && is_managed(*end) ? call_name(*end) : brief(*end));
   return join(calls, " <- ");
 }
 

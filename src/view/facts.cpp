@@ -40,12 +40,11 @@ class FactList {
   std::vector<Fact> facts_;
 };
 
-std::string thread_list(const std::vector<Pid>& tids, size_t limit) {
-  std::vector<std::string> shown;
-  for (size_t i = 0; i < std::min(tids.size(), limit); ++i)
-    shown.push_back(std::to_string(tids[i]));
-  const std::string list = join(shown, ", ");
-  return tids.size() > limit ? fmt::format("{} and {} more", list, tids.size() - limit) : list;
+std::string thread_list(const std::vector<Pid>& tids) {
+  std::vector<std::string> ids;
+  ids.reserve(tids.size());
+  for (const Pid tid : tids) ids.push_back(std::to_string(tid));
+  return join(ids, ", ");
 }
 
 std::string object_words(const Finding& finding) {
@@ -129,12 +128,18 @@ std::vector<Fact> facts_of(const Finding& finding, size_t limit) {
   facts.add_list("cycle", cycle_words(finding.cycle), 4 * limit);
   facts.add_sites("handed over in", finding.holder_sites, finding.holder_stacks);
   facts.add_sites("holder sleeps", finding.blocking_sites, finding.holder_stacks);
-  facts.add_sites("holder runs", finding.work_sites, finding.work_stacks);
+  std::vector<Frame> working = finding.work_sites;
+  std::erase_if(working, [&](const Frame& site) {
+    return std::ranges::any_of(finding.blocking_sites, [&](const Frame& asleep) {
+      return describe(asleep) == describe(site);
+    });
+  });
+  facts.add_sites("holder runs", working, finding.work_stacks);
   facts.add("held", held_words(finding));
-  // A lock that all its users take in turn has no holder worth naming.
-  if (finding.cycle.empty() &&
+  // A lock that all its users, or very many, take in turn has no holder worth naming.
+  if (finding.cycle.empty() && finding.holders.size() <= 2 * limit &&
       (finding.holders.size() == 1 || finding.holders.size() != finding.threads.size())) {
-    facts.add("held by", thread_list(finding.holders, 2 * limit));
+    facts.add("held by", thread_list(finding.holders));
   }
   facts.add(finding.object.address ? "object" : "used by", object_words(finding));
   facts.add_list("cache line", line_map_words(finding.line_map), 2 * limit);

@@ -33,6 +33,11 @@ std::string painted(const Span& span) {
   return fmt::format("\033[{}m{}\033[0m", codes.substr(1), span.text);
 }
 
+// "(orders.cpp:88)", which belongs on the line of the function before it.
+bool starts_with_location(std::string_view text) {
+  return text.starts_with('(') && text.find(':') < text.find(' ');
+}
+
 }  // namespace
 
 Colour colour_of(Hue hue) {
@@ -111,7 +116,11 @@ Lines wrap(const Style& style, const Line& lead, std::string_view text, Ink ink)
   do {
     size_t end = prefix_within(rest, room).size();
     if (end < rest.size()) {
-      const size_t space = rest.rfind(' ', end);
+      size_t space = rest.rfind(' ', end);
+      if (space != std::string_view::npos && space > 0 &&
+          starts_with_location(rest.substr(space + 1))) {
+        space = std::min(space, rest.rfind(' ', space - 1));
+      }
       if (space != std::string_view::npos && space > 0) end = space;
     }
     Line line = lines.empty() ? lead : Line(style).pad_to(lead.width());

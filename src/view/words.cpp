@@ -105,8 +105,10 @@ std::string state_title(State state, std::optional<int> level) {
 
 std::string title_of(const Finding& finding) {
   const std::string_view pattern = describe(finding.pattern);
-  // The objects of these two are actions, which nothing can be "on".
-  if (finding.pattern == Pattern::yield_loop || finding.pattern == Pattern::thread_churn) {
+  // Nothing is "on" the objects of these: they are actions, or what the pattern itself names.
+  constexpr std::array kNotOn{Pattern::yield_loop, Pattern::thread_churn, Pattern::exhausted_pool,
+                              Pattern::sleep_polling, Pattern::blocked_worker};
+  if (std::ranges::count(kNotOn, finding.pattern) > 0) {
     return fmt::format("{} ({})", pattern, finding.object.name);
   }
   return fmt::format("{} on {}", pattern, finding.object.name);

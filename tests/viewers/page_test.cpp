@@ -104,7 +104,8 @@ TEST_CASE("a page shows the verdict, the gain, the culprit and the advice") {
                "3.6x", "3.1 to 4.0", "bottleneck: lock, held 99%", "enqueue (orders.cpp:88)",
                "price_basket (orders.cpp:61)", "Each group of threads", "< 16 us", "The cache line",
                "Try an unfair one."});
-  check_shown("deadlock", {"Deadlock", "301 (debit) waits for accounts, held by 302"});
+  check_shown("deadlock", {"Deadlock", "debit (301)", "audit (302)",
+                           "301 (debit) waits for accounts, held by 302"});
   check_shown("idle", {"Idle", "every thread is waiting for work"});
   check_shown("diff", {"The bottleneck moved from queue_lock to " + kMarkupName,
                        "measured 3.50x (100 to 350), within"});

@@ -74,8 +74,7 @@ Markup comparison_body(const Comparison& comparison, const std::string& headline
                     headline, gain, change_figures(comparison));
   body += both("", comparison, summary_of);
   body += card("Findings", "", changed_findings(comparison));
-  body += both("who waits for whom", comparison,
-               [](const Report& report) { return graph_picture(report.graph); });
+  body += both("who waits for whom", comparison, graph_picture);
   body += both("lost time", comparison,
                [](const Report& report) { return flame_graph(lost_by_waiter(report)); });
   body += both("where threads wait", comparison, waiting_table);

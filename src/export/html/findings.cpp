@@ -51,21 +51,12 @@ Markup cache_line_map(const std::vector<LineUse>& uses) {
       rows);
 }
 
-Markup advice_box(const view::Fact& advice, const Finding& finding) {
-  const Markup gain = finding.speedup ? tag(" <small>predicted gain {} ({})</small>",
-                                            view::times_words(finding.speedup->expected),
-                                            view::range_words(*finding.speedup))
-                                      : Markup();
-  return tag(R"(<div class="advice"><h3>The {}{}</h3><p>{}</p></div>)", advice.label, gain,
-             advice.text);
-}
-
 Markup finding_card(const Finding& finding, size_t number, bool open) {
   Markup facts;
   Markup advice;
   for (const view::Fact& fact : view::facts_of(finding, kEntriesListed)) {
     if (fact.kind == view::Fact::advice) {
-      advice = advice_box(fact, finding);
+      advice = tag(R"(<div class="advice"><h3>The {}</h3><p>{}</p></div>)", fact.label, fact.text);
       continue;
     }
     if (!fact.label.empty()) facts += tag("<dt>{}</dt>", fact.label);

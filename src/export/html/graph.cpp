@@ -22,6 +22,28 @@ constexpr double kBoxHeight = 52;
 constexpr double kPitch = 92;
 constexpr double kLaneWidth = 21;
 
+bool is_inside(const WaitGraph::Node& node) {
+  return node.kind == WaitGraph::Kind::tasks || view::is_held(node);
+}
+
+// A deadlock has a better picture than that of the groups: each thread and lock of its cycle.
+WaitGraph graph_to_draw(const Report& report) {
+  const Finding* culprit = culprit_of(report);
+  if (culprit == nullptr || culprit->cycle.empty()) return report.graph;
+  WaitGraph graph;
+  for (const CycleStep& step : culprit->cycle) {
+    const size_t waiter = graph.nodes.size();
+    graph.nodes.push_back({.name = fmt::format("{} ({})", step.thread, step.tid)});
+    graph.nodes.push_back({.kind = WaitGraph::Kind::lock, .name = step.lock.name, .limit = true});
+    graph.edges.push_back({waiter, waiter + 1, 1});
+    const auto holder = std::ranges::find(culprit->cycle, step.holder, &CycleStep::tid);
+    if (holder == culprit->cycle.end()) continue;
+    graph.edges.push_back(
+        {waiter + 1, 2 * static_cast<size_t>(holder - culprit->cycle.begin()), 1});
+  }
+  return graph;
+}
+
 struct Arrow {
   const WaitGraph::Edge* edge = nullptr;
   int from = 0;  // rows
@@ -33,16 +55,26 @@ struct Arrow {
   int bottom() const { return std::max(from, to); }
 };
 
-// The bottleneck, and the ends of the heaviest edges.
+// The bottleneck and what is joined to it, by the heaviest edges first. Threads that only wait for
+// the same timers or devices have no part in it. Without a bottleneck, any node may be chosen.
 std::set<size_t> chosen_nodes(const WaitGraph& graph) {
   std::set<size_t> chosen;
-  for (size_t i = 0; i < graph.nodes.size() && chosen.empty(); ++i) {
-    if (graph.nodes[i].limit) chosen.insert(i);
-  }
   for (const WaitGraph::Edge& edge : graph.edges) {
+    for (const size_t end : {edge.from, edge.to}) {
+      if (chosen.empty() && graph.nodes.at(end).limit) chosen.insert(end);
+    }
+  }
+  const bool any = chosen.empty();
+  const auto leads_on = [&](size_t node) {
+    return any ||
+           (chosen.contains(node) && (graph.nodes.at(node).limit || is_inside(graph.nodes[node])));
+  };
+  for (auto edge = graph.edges.begin(); edge != graph.edges.end();) {
     std::set<size_t> wider = chosen;
-    wider.insert({edge.from, edge.to});
-    if (wider.size() <= kMostNodes) chosen = wider;
+    if (leads_on(edge->from) || leads_on(edge->to)) wider.insert({edge->from, edge->to});
+    const bool grows = wider.size() > chosen.size() && wider.size() <= kMostNodes;
+    if (grows) chosen = wider;
+    edge = grows ? graph.edges.begin() : edge + 1;
   }
   return chosen;
 }
@@ -51,21 +83,20 @@ void place_chain(size_t node, const WaitGraph& graph, std::set<size_t>& unplaced
                  std::vector<size_t>& order) {
   if (unplaced.erase(node) == 0) return;
   order.push_back(node);
+  double heaviest = 0;
   for (const WaitGraph::Edge& edge : graph.edges) {
-    if (edge.from == node) place_chain(edge.to, graph, unplaced, order);
+    if (edge.from != node) continue;
+    heaviest = std::max(heaviest, edge.waiters);
+    if (edge.waiters >= heaviest / 4) place_chain(edge.to, graph, unplaced, order);
   }
 }
 
-// Each node is followed by what it waits for most, starting with tasks that nobody waits for.
+// Each node is followed by what it waits for most. What is little waited for comes last.
 std::vector<size_t> column_order(const WaitGraph& graph) {
   std::set<size_t> unplaced = chosen_nodes(graph);
   std::vector<size_t> order;
-  for (const bool only_unawaited : {true, false}) {
-    for (const WaitGraph::Edge& edge : graph.edges) {
-      const bool awaited = std::ranges::count(graph.edges, edge.from, &WaitGraph::Edge::to) > 0;
-      if (view::is_held(graph.nodes.at(edge.from)) || (only_unawaited && awaited)) continue;
-      place_chain(edge.from, graph, unplaced, order);
-    }
+  for (const WaitGraph::Edge& edge : graph.edges) {
+    if (!view::is_held(graph.nodes.at(edge.from))) place_chain(edge.from, graph, unplaced, order);
   }
   order.insert(order.end(), unplaced.begin(), unplaced.end());
   return order;
@@ -169,7 +200,6 @@ Markup node_box(const WaitGraph::Node& node, double y) {
       view::Line({.unicode = true}, view::shorten_names(node.name)).clip(kNameColumns).text();
   const std::string words =
       view::join({node.limit ? "bottleneck" : "", view::node_words(node)}, ": ");
-  const bool inside = node.kind == WaitGraph::Kind::tasks || view::is_held(node);
   const Markup meter =
       node.busy
           ? tag(R"(<path class="track" d="M-90 {0}h180"/><path class="meter" d="M-90 {0}h{1}"/>)",
@@ -178,13 +208,14 @@ Markup node_box(const WaitGraph::Node& node, double y) {
   const double name_y = y + (words.empty() ? 31 : node.busy ? 20 : 23);
   return tag(
       R"(<g class="node{}{}"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="{}"/><text y="{}">{}</text><text class="detail" y="{}">{}</text>{}</g>)",
-      node.limit ? " limit" : "", inside ? "" : " beyond", node.name, -kBoxWidth / 2, y, kBoxWidth,
-      kBoxHeight, view::is_held(node) ? 2 : 10, name_y, name, name_y + 16, words, meter);
+      node.limit ? " limit" : "", is_inside(node) ? "" : " beyond", node.name, -kBoxWidth / 2, y,
+      kBoxWidth, kBoxHeight, view::is_held(node) ? 2 : 10, name_y, name, name_y + 16, words, meter);
 }
 
 }  // namespace
 
-Markup graph_picture(const WaitGraph& graph) {
+Markup graph_picture(const Report& report) {
+  const WaitGraph graph = graph_to_draw(report);
   if (graph.edges.empty()) return {};
   const std::vector<size_t> order = column_order(graph);
   const std::vector<Arrow> arrows = arrows_between(order, graph);
@@ -199,7 +230,8 @@ Markup graph_picture(const WaitGraph& graph) {
       tag(R"(<svg class="graph" viewBox="{} -2 {} {}" style="max-width:{}px" role="img">{}</svg>)",
           -half, 2 * half, (order.size() - 1) * kPitch + kBoxHeight + 4, 2.2 * half, shapes);
   if (const size_t rest = graph.edges.size() - arrows.size(); rest > 0) {
-    picture += tag(R"(<p class="hint">The JSON has {} more.</p>)", counted(rest, "arrow"));
+    picture +=
+        tag(R"(<p class="hint">Left out: {}.</p>)", counted(rest, "lighter or unrelated arrow"));
   }
   return picture;
 }

@@ -32,7 +32,7 @@ Markup timeline_chart(const Report& report);
 Markup waiting_table(const Report& report);
 Markup threads_table(const Report& report);
 
-Markup graph_picture(const WaitGraph& graph);
+Markup graph_picture(const Report& report);
 Markup flame_graph(const std::vector<StackCost>& costs);
 
 // findings.cpp

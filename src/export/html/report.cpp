@@ -41,7 +41,7 @@ Markup report_body(const Report& report) {
                     bottleneck_paragraph(report), verdict_figures(report), first_advice(report));
   body += side_by_side(
       card("Who waits for whom", "An arrow gives the mean number of tasks that wait.",
-           graph_picture(report.graph)),
+           graph_picture(report)),
       card("Where threads wait", "The mean number waiting at each place. Open one for its stack.",
            waiting_table(report)));
   body += card(
@@ -54,8 +54,8 @@ Markup report_body(const Report& report) {
       tag("{}{}{}", time_bar(report),
           timeline.empty() ? timeline : tag("<h3>Each group of threads over time</h3>"), timeline));
   body += finding_cards(report);
-  body += side_by_side(card("Evidence", "", evidence_and_notes(report)),
-                       card("Threads", "", threads_table(report)));
+  body += card("Evidence", "", evidence_and_notes(report));
+  body += card("Threads", "", threads_table(report));
   return body += tag("<footer>{} Version {}.</footer>",
                      view::join(view::provenance_words(report), " "), report.version);
 }

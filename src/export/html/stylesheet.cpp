@@ -88,7 +88,7 @@ i { font-style: normal }
 .node rect { fill: var(--well); stroke: var(--rest) }
 .node.beyond rect { fill: var(--card); stroke: var(--soft); stroke-dasharray: 3 3 }
 .node.limit rect { fill: color-mix(in srgb, var(--bad) 12%, var(--card)); stroke: var(--bad); stroke-width: 2 }
-.node path { stroke-width: 3; stroke-linecap: round }
+.node path { stroke-width: 3 }
 .node .track { stroke: var(--rest) } .node .meter { stroke: var(--good) } .node.limit .meter { stroke: var(--bad) }
 .arrow { color: var(--soft); stroke: currentColor; fill: none; font-size: 12px }
 .arrow.limit { color: var(--bad) }
@@ -130,7 +130,7 @@ i { font-style: normal }
 .bar i { background: var(--hue) }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 16px; margin-top: 6px; padding: 0; font-size: 13px; list-style: none }
 .legend li::before { content: ""; display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; background: var(--hue) }
-.timeline { display: grid; gap: 4px 14px; align-items: center; font-size: 13px }
+.timeline { display: grid; gap: 6px 14px; line-height: 1.3; align-items: center; font-size: 13px }
 .timeline svg { width: 100%; height: 44px; border-radius: 4px; background: var(--well) }
 .timeline path { fill: var(--hue) }
 .axis { display: flex; justify-content: space-between }

@@ -89,6 +89,12 @@ Markup timeline_row(const Timeline::Row& row, const std::vector<double>& ends, T
              timeline_strip(steps, ends, height, drawn));
 }
 
+bool is_idle_throughout(const Timeline::Row& row) {
+  return std::ranges::all_of(row.steps, [](const TimeSplit& step) {
+    return step[Use::idle] >= (1 - kLeastDrawn) * step.total();
+  });
+}
+
 Markup phases_row(const Report& report, double end) {
   Markup phases;
   for (const Phase& phase : report.phases) {
@@ -114,14 +120,23 @@ Markup timeline_chart(const Report& report) {
   const double end = timeline.ends.back();
   Markup rows = phases_row(report, end);
   TimeSplit drawn;
-  for (const Timeline::Row& row : timeline.rows) rows += timeline_row(row, timeline.ends, drawn);
+  std::vector<std::string> idle;
+  for (const Timeline::Row& row : timeline.rows) {
+    if (&row != timeline.rows.data() && is_idle_throughout(row)) {
+      idle.push_back(row.name);
+    } else {
+      rows += timeline_row(row, timeline.ends, drawn);
+    }
+  }
   Markup legend;
   for (const Use use : kDrawnUses) {
     if (drawn[use] > 0) legend += legend_entry(use, "");
   }
   return tag(
-      R"(<div class="timeline">{}<div class="axis"><span>0</span><span>{}</span><span>{}</span></div></div><ul class="legend">{}</ul>)",
-      rows, human_duration(end / 2), human_duration(end), legend);
+      R"(<div class="timeline">{}<div class="axis"><span>0</span><span>{}</span><span>{}</span></div></div><ul class="legend">{}</ul>{})",
+      rows, human_duration(end / 2), human_duration(end), legend,
+      idle.empty() ? Markup()
+                   : tag(R"(<p class="hint">Idle throughout: {}.</p>)", view::join(idle, ", ")));
 }
 
 }  // namespace conclevel::html

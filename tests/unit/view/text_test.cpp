@@ -48,6 +48,12 @@ TEST_CASE("wide characters take two columns and are never cut in half") {
   CHECK(view::Line(Style{}, "abcdefg").fit(4).text() == "abc~");
 }
 
+TEST_CASE("a function and its line are wrapped together") {
+  const Style style{20};
+  CHECK(view::print(view::wrap(style, view::Line(style), "mostly in push (q.h:3)."), style) ==
+        "mostly in\npush (q.h:3).\n");
+}
+
 TEST_CASE("qualified names keep their last two parts") {
   CHECK(view::shorten_names("in a::b::Queue::push (q.h:3)") == "in Queue::push (q.h:3)");
   CHECK(view::shorten_names("a::b::Map<c::d::Key>::Node::get") == "b::Map<d::Key>::Node::get");

@@ -70,6 +70,21 @@ TEST_CASE("a call path names the way into each library and ends at the user's li
   CHECK(view::call_path({}).empty());
 }
 
+TEST_CASE("a path through Java drops packages, and names an idle worker by its task") {
+  const auto java = [](const char* function, const char* file) {
+    return Frame{function, file, 9, "", 0, true, Language::java};
+  };
+  const Frame park = java("jdk.internal.misc.Unsafe.park", "Unsafe.java");
+  const Frame run = java("java.lang.Thread.run", "Thread.java");
+  CHECK(view::call_path({in_library("pthread_cond_wait"), park,
+                         java("com.zaxxer.Source.get", "Source.java"), site_at("load", 3), run}) ==
+        "Source.get <- load (orders.cpp:3)");
+  CHECK(view::call_path({park, java("java.util.Pool.getTask", "Pool.java"),
+                         java("java.util.Pool.run", "Pool.java"), run},
+                        &park) == "Pool.getTask <- Pool.run");
+  CHECK(view::call_path({Frame{}}).empty());
+}
+
 TEST_CASE("a site without a line has only its file") {
   CHECK(view::site_words(site_at("serve", 0), {}) == "serve (orders.cpp)");
 }
