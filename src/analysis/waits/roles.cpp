@@ -49,8 +49,12 @@ bool wakes_in_circle(const WaitGroup& group) {
 bool wakes_from_within_wait(const Observed& seen, const WaitGroup& group) {
   const auto waits = sites_of(seen.evidence, group.paying_stacks());
   const auto wakes = sites_of(seen.evidence, group.total.stacks_at(StackRole::wake));
-  return !waits.empty() && !wakes.empty() && !waits.front().library && waits.front().line != 0 &&
-         same_site(waits.front(), wakes.front());
+  if (waits.empty() || wakes.empty() || waits.front().library || waits.front().line == 0)
+    return false;
+  const auto gives_back = [&](const Frame& wake) {
+    return wake.function == waits.front().function && wake.line > waits.front().line;
+  };
+  return same_site(waits.front(), wakes.front()) && std::ranges::none_of(wakes, gives_back);
 }
 
 // Those who end its waits are its own users, and no producer.
