@@ -71,12 +71,13 @@ std::vector<std::string> entry_calls(Position first, Position last) {
   return names;
 }
 
-// A goroutine, or a Java or Python thread, that runs only library code is known by what it was
+// A goroutine or a Java thread that runs only library code is known by what it was
 // started for: its outermost frame outside the file that starts them all. The stack's end if none.
 Position task_entry(const Stack& stack) {
   const auto starter = std::find_if(stack.rbegin(), stack.rend(), is_managed);
   const auto entry = std::find_if(starter, stack.rend(), [&](const Frame& frame) {
-    return is_managed(frame) && frame.file != starter->file;
+    return (frame.language == Language::go || frame.language == Language::java) &&
+           frame.file != starter->file;
   });
   return entry == stack.rend() ? stack.end() : std::prev(entry.base());
 }

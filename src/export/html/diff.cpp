@@ -77,7 +77,8 @@ Markup comparison_body(const Comparison& comparison, const std::string& headline
   body += both("who waits for whom", comparison, graph_picture);
   body += both("lost time", comparison,
                [](const Report& report) { return flame_graph(lost_by_waiter(report)); });
-  body += both("where threads wait", comparison, waiting_table);
+  body += both("where threads wait", comparison,
+               [](const Report& report) { return waiting_table(report, false); });
   return body += tag("<footer>Before: {} After: {}</footer>",
                      view::provenance_words(before).front(), view::provenance_words(after).front());
 }

@@ -23,7 +23,7 @@ Markup sleep_histogram(const WaitStats& waits) {
     const double count = counts.at(bucket);
     rows += tag(R"(<span>{}</span><div><i style="width:{}%"></i></div><span>{}</span>)",
                 view::bucket_label(bucket), percent(count, *std::ranges::max_element(counts)),
-                count > 0 ? human_count(count) : "");
+                count > 0 ? human_count(std::max(count, 1.0)) : "");
   }
   return rows.empty()
              ? rows

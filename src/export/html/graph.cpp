@@ -26,10 +26,23 @@ bool is_inside(const WaitGraph::Node& node) {
   return node.kind == WaitGraph::Kind::tasks || view::is_held(node);
 }
 
+// Without the edges that are light beside the heaviest, and a lock's occasional holders.
+WaitGraph main_edges(const WaitGraph& whole) {
+  WaitGraph graph = whole;
+  std::erase_if(graph.edges, [&](const WaitGraph::Edge& edge) {
+    if (view::is_held(whole.nodes.at(edge.from))) {
+      return edge.waiters <
+             std::ranges::find(whole.edges, edge.from, &WaitGraph::Edge::from)->waiters / 2;
+    }
+    return !whole.nodes.at(edge.to).limit && edge.waiters < whole.edges.front().waiters / 8;
+  });
+  return graph;
+}
+
 // A deadlock has a better picture than that of the groups: each thread and lock of its cycle.
 WaitGraph graph_to_draw(const Report& report) {
   const Finding* culprit = culprit_of(report);
-  if (culprit == nullptr || culprit->cycle.empty()) return report.graph;
+  if (culprit == nullptr || culprit->cycle.empty()) return main_edges(report.graph);
   WaitGraph graph;
   for (const CycleStep& step : culprit->cycle) {
     const size_t waiter = graph.nodes.size();
@@ -229,7 +242,8 @@ Markup graph_picture(const Report& report) {
   Markup picture =
       tag(R"(<svg class="graph" viewBox="{} -2 {} {}" style="max-width:{}px" role="img">{}</svg>)",
           -half, 2 * half, (order.size() - 1) * kPitch + kBoxHeight + 4, 2.2 * half, shapes);
-  if (const size_t rest = graph.edges.size() - arrows.size(); rest > 0) {
+  if (const size_t rest = std::max(graph.edges.size(), report.graph.edges.size()) - arrows.size();
+      rest > 0) {
     picture +=
         tag(R"(<p class="hint">Left out: {}.</p>)", counted(rest, "lighter or unrelated arrow"));
   }

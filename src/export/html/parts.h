@@ -29,7 +29,7 @@ Markup time_bar(const Report& report);
 Markup timeline_chart(const Report& report);
 
 // tables.cpp
-Markup waiting_table(const Report& report);
+Markup waiting_table(const Report& report, bool linked);  // to the cards of findings
 Markup threads_table(const Report& report);
 
 Markup graph_picture(const Report& report);

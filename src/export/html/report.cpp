@@ -43,7 +43,7 @@ Markup report_body(const Report& report) {
       card("Who waits for whom", "An arrow gives the mean number of tasks that wait.",
            graph_picture(report)),
       card("Where threads wait", "The mean number waiting at each place. Open one for its stack.",
-           waiting_table(report)));
+           waiting_table(report, true)));
   body += card(
       "Flame graphs",
       "Width is thread time; callers are above. Click a frame to zoom in, and outside to zoom out.",

@@ -38,7 +38,7 @@ Markup stack_list(const Stack& stack) {
   return frames.empty() ? frames : tag(R"(<ol class="stack">{}</ol>)", frames);
 }
 
-Markup waiting_row(const Waiting& group, const Report& report, double most) {
+Markup waiting_row(const Waiting& group, const Report& report, double most, bool linked) {
   const Finding* finding = group.finding ? &report.findings.at(*group.finding) : nullptr;
   const std::string path = view::call_path(group.frames, group.site ? &*group.site : nullptr);
   const std::string object =
@@ -47,8 +47,8 @@ Markup waiting_row(const Waiting& group, const Report& report, double most) {
       R"(<details class="wait {}"><summary><b class="mean">{}</b><span><span class="chip">{}</span> <b>{}</b> {}<code>{}</code><i class="amount" style="width:{}%"></i></span></summary><p class="hint">{}</p>{}</details>)",
       hue_class(finding, &group), view::mean_words(group.waiters), view::label_of(group.role),
       object,
-      group.finding ? tag(R"(<a href="#finding-{0}">finding {0}</a>)", *group.finding + 1)
-                    : Markup(),
+      group.finding && linked ? tag(R"(<a href="#finding-{0}">finding {0}</a>)", *group.finding + 1)
+                              : Markup(),
       path.empty() ? "no stack" : path, percent(group.waiters, most),
       view::join({human_duration(group.seconds) + " of thread time",
                   group.count ? counted(*group.count, "wait") : "", group.reason},
@@ -68,7 +68,7 @@ Markup thread_row(const ThreadRow& thread) {
 
 }  // namespace
 
-Markup waiting_table(const Report& report) {
+Markup waiting_table(const Report& report, bool linked) {
   std::vector<const Waiting*> groups;
   double most = 1;
   for (const Waiting& group : report.waiting) {
@@ -81,7 +81,7 @@ Markup waiting_table(const Report& report) {
   });
   std::vector<Markup> rows;
   for (const Waiting* group : std::span(groups).first(std::min(groups.size(), kMostRows))) {
-    rows.push_back(waiting_row(*group, report, most));
+    rows.push_back(waiting_row(*group, report, most, linked));
   }
   return folded_rows(rows, kWaitsOpen, groups.size(), "{}");
 }
