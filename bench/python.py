@@ -24,10 +24,13 @@ def launch(mode: str, options: argparse.Namespace) -> Program:
     return Program(expand(f"{{python}} {{source}}/python_waits.py {mode}", options.build, 0))
 
 
+def subject_of(program: Program) -> Subject:
+    return Subject(program.wait_ready(), rate_of(lambda: int(program.ask("count"))))
+
+
 def keeps_throughput(mode: str, options: argparse.Namespace) -> bool:
     with launch(mode, options) as program:
-        subject = Subject(program.wait_ready(), rate_of(lambda: int(program.ask("count"))))
-        windows = list(interleave(mode, subject, ["default"], options.rounds, options))
+        windows = list(interleave(mode, subject_of(program), ["default"], options.rounds, options))
     kept = estimate([(one["before"], one["during"], one["after"]) for one in windows])
     tracer_cpu = sum(one["tracer_cpu"] for one in windows) / len(windows)
     print(f"{mode}: keeps {kept}, so 0.98 is {kept.against(0.98)}; tracer {tracer_cpu:.1%} CPU")
@@ -49,12 +52,12 @@ def commonest_line(pid: int, py_spy: Path) -> str:
 
 def agrees_with_py_spy(mode: str, options: argparse.Namespace) -> bool:
     with launch(mode, options) as program:
-        pid = program.wait_ready()
-        with Tracer("default", options.build, pid, seconds=1) as tracer:
+        subject = subject_of(program)
+        with Tracer("default", options.build, subject, seconds=1) as tracer:
             tracer.process.wait()
             findings = tracer.report()["findings"]
-        theirs = commonest_line(pid, options.py_spy)
-    site = findings[0]["site"] if findings else None
+        theirs = commonest_line(subject.pid, options.py_spy)
+    site = findings[0]["sites"][0] if findings and findings[0]["sites"] else None
     ours = f"{Path(site['file']).name}:{site['line']}" if site else "no finding"
     print(f"{mode}: conclevel {ours}, py-spy {theirs}")
     return ours == theirs

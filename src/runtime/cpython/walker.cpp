@@ -63,6 +63,7 @@ std::optional<Walk> Walker::read_once(const ThreadState& state) {
   pages_.forget();
   Walk walk;
   bool entry = false;
+  bool freed = false;
   std::optional<Address> at = top_frame(state);
   for (size_t depth = 0; at && *at != 0; ++depth) {
     if (depth == kDeepestWalk) return walk;  // recursion; losing it would bias the samples
@@ -70,7 +71,11 @@ std::optional<Walk> Walker::read_once(const ThreadState& state) {
     --frames_left_;
     entry = layout_.minor >= 12 &&
             pages_.value_at<std::uint8_t>(*at + layout_.frame.owner) >= kOwnedByInterpreter;
-    if (!entry) {
+    // Up to 3.10 a frame is an object. One that has been freed may link to a list of spare ones.
+    freed = layout_.minor <= 10 && pages_.word(*at) == 0;
+    if (freed) {
+      walk.clear();
+    } else if (!entry) {
       auto frame = frame_at(*at);
       if (!frame) return std::nullopt;
       // From 3.13 a frame of no function checks what a constructor returns.
@@ -78,7 +83,7 @@ std::optional<Walk> Walker::read_once(const ThreadState& state) {
     }
     at = pages_.value_at<Address>(*at + layout_.frame.previous);
   }
-  if (!at) return std::nullopt;
+  if (!at || freed) return std::nullopt;
   // A generator that has just yielded has no caller, and would pass for a whole stack.
   const bool whole = walk.empty() || entry || !walk.back().code->is_generator();
   return whole ? std::optional(std::move(walk)) : std::nullopt;

@@ -70,6 +70,7 @@ class FakePython {
 
   Address frame(Address of_code, Address previous, Address globals = 0) {
     const Address made = take(layout.frame.locals + 16);
+    if (layout.minor <= 10) target.put(made, Address{1});  // its references
     run(made, of_code);
     target.put(made + layout.frame.previous, previous);
     target.put(made + layout.frame.globals, globals);

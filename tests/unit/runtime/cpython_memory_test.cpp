@@ -90,6 +90,14 @@ TEST_CASE("a Python stack that fails a check is dropped", "[cpython]") {
   CHECK(python_functions(look.tasks.at(0)).empty());
 }
 
+TEST_CASE("a Python frame that has been freed is no part of a stack", "[cpython]") {
+  FakePython python(9);
+  python.target.put(python.inner, Address{0});
+  CHECK(python_functions(python.look().tasks.at(0)) == "outer ");
+  python.target.put(python.outer, Address{0});
+  CHECK(python_functions(python.look().tasks.at(0)).empty());
+}
+
 TEST_CASE("of a running Python thread, only the frames that stay are given", "[cpython]") {
   FakePython python(12);
   const std::array codes{python.code("one"), python.code("other")};

@@ -233,6 +233,7 @@ TEST_CASE("frames that change as they are read give only stacks that can exist",
   PythonProcess python("churn");
   int read = 0;
   int impossible = 0;
+  std::string examples;
   for (int look = 0; look < kLooks; ++look) {
     python.look();
     const auto& stack = python.task("main").stack;
@@ -244,8 +245,12 @@ TEST_CASE("frames that change as they are read give only stacks that can exist",
       possible &= std::any_of(
           first, last, [&](const auto& call) { return call.second == name((*stack)[depth + 1]); });
     }
-    impossible += !possible;
+    if (possible) continue;
+    ++impossible;
+    for (const Frame& frame : *stack) examples += name(frame) + " ";
+    examples += "; ";
   }
+  INFO(examples);
   CHECK(read > kLooks / 2);
   // Two readings can be torn in the same way, which no reader that lets the thread run can tell.
   CHECK(impossible <= kLooks / 100);
