@@ -26,7 +26,8 @@ bool is_inside(const WaitGraph::Node& node) {
   return node.kind == WaitGraph::Kind::tasks || view::is_held(node);
 }
 
-// Without the edges that are light beside the heaviest, and a lock's occasional holders.
+// Without the edges that are light beside the heaviest, a lock's occasional holders, and the locks
+// that nobody then waits for.
 WaitGraph main_edges(const WaitGraph& whole) {
   WaitGraph graph = whole;
   std::erase_if(graph.edges, [&](const WaitGraph::Edge& edge) {
@@ -35,6 +36,11 @@ WaitGraph main_edges(const WaitGraph& whole) {
              std::ranges::find(whole.edges, edge.from, &WaitGraph::Edge::from)->waiters / 2;
     }
     return !whole.nodes.at(edge.to).limit && edge.waiters < whole.edges.front().waiters / 8;
+  });
+  const std::vector<WaitGraph::Edge> heavy = graph.edges;
+  std::erase_if(graph.edges, [&](const WaitGraph::Edge& edge) {
+    return view::is_held(whole.nodes.at(edge.from)) &&
+           std::ranges::count(heavy, edge.from, &WaitGraph::Edge::to) == 0;
   });
   return graph;
 }
