@@ -180,7 +180,9 @@ def tickless_cpu_runs_its_thread(guest: Guest) -> None:
     tickless = guest.output("cat /sys/devices/system/cpu/nohz_full")
     expect(tickless.strip() == "1", "CPU 1 without ticks", tickless)
     with workload(guest, "compute", 1, "taskset -c 1") as pid:
-        report = json.loads(guest.output(f"taskset -c 0 conclevel attach {pid} -d 4 --json"))
+        # The console crawls while it runs: without ticks, QEMU seldom turns to the other CPU.
+        guest.output(f"taskset -c 0 conclevel attach {pid} -d 4 --json -o /tmp/tickless")
+    report = json.loads(guest.output("cat /tmp/tickless"))
     expect(report["time"]["queued"] < report["seconds"] / 4, "little time in the queue", report)
 
 

@@ -64,10 +64,12 @@ TEST_CASE("a process that keeps running exec is judged on all its programs") {
 
 TEST_CASE("a storm of short processes has true totals, and no level above 1") {
   const TempDir folder;
+  // It ends by printing its children's CPU time.
+  const std::string script =
+      "for j in 1 2; do (for ((i = 0; i < 1500; i++)); do /bin/true; done) & done; wait; "
+      "cut -d ' ' -f 16,17 /proc/$$/stat; :";
   const Outcome outcome =
-      run(tool({"run", "--json", "-o", folder / "report", "--", "bash", "-c",
-                "for j in 1 2; do (for ((i = 0; i < 1500; i++)); do /bin/true; done) & done; wait; "
-                "cut -d ' ' -f 16,17 /proc/$$/stat; :"}));
+      run(tool({"run", "--json", "-o", folder / "report", "--", "bash", "-c", script}));
   REQUIRE(outcome.status == 0);
   const Json report = Json::parse(contents(folder / "report"));
   INFO(report.dump());
