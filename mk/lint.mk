@@ -8,7 +8,7 @@ quietly = out=$$($(1) 2>&1) || { printf '%s\n' "$$out"; exit 1; }
 
 # Nearly all of clang-tidy's time goes to library headers, so it is given few files, each of which
 # includes a folder, or one of these trees. A folder of programs has a main() in each file.
-TIDY_TREES := tests/unit tests/live $(WHOLE_TREES)
+TIDY_TREES := tests/unit tests/live $(WHOLE_TREES) src/export
 tidied = $(sort $(wildcard $(addsuffix /*.cpp,$(if $(filter $(1),$(TIDY_TREES)),$(call tree,$(1)),$(1)))))
 
 tidy/%: FORCE

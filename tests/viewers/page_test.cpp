@@ -16,11 +16,12 @@ namespace {
 const std::string kMarkupName = "</script><img src=x>";
 
 struct Visit {
-  nlohmann::json errors, requests;
+  std::string errors;  // as JSON
+  std::vector<std::string> requests;
   std::string text;
   int width = 0;
   int foreign_elements = 0;
-  nlohmann::json zoom;  // a frame's share of the flame graph's width, before and after a click
+  std::string zoom;  // as JSON: a frame's share of the graph's width, before and after a click
 };
 
 // Chromium is slow to start, so it opens every page at once.
@@ -58,8 +59,8 @@ std::map<std::string, Visit> visit_all() {
   for (const auto& [name, page] : pages) {
     nlohmann::json line;
     lines >> line;
-    visits[name] = {line["errors"],    line["requests"],  line["text"],
-                    line["values"][0], line["values"][1], line["values"][2]};
+    visits[name] = {line["errors"].dump(), line["requests"],  line["text"],
+                    line["values"][0],     line["values"][1], line["values"][2].dump()};
   }
   return visits;
 }
@@ -82,8 +83,8 @@ void check_shown(const std::string& page, const std::vector<std::string>& parts)
 TEST_CASE("a page opens with no error and no request, and fits a phone") {
   for (const char* name : {"convoy", "deadlock", "idle", "hostile", "quoted", "long", "diff"}) {
     const Visit& visit = visit_to(name);
-    CAPTURE(name, visit.errors.dump(), visit.requests.dump());
-    CHECK(visit.errors.empty());
+    CAPTURE(name, visit.requests);
+    CHECK(visit.errors == "[]");
     CHECK(visit.requests.empty());
     CHECK(visit.foreign_elements == 0);
     CHECK(visit.width == 360);
@@ -92,7 +93,7 @@ TEST_CASE("a page opens with no error and no request, and fits a phone") {
 
 TEST_CASE("the browser would tell of each of those faults") {
   const Visit& visit = visit_to("faulty");
-  CHECK(!visit.errors.empty());
+  CHECK(visit.errors != "[]");
   CHECK(visit.requests.size() == 1);
   CHECK(visit.foreign_elements == 2);
   CHECK(visit.width > 900);
@@ -118,7 +119,7 @@ TEST_CASE("a name that looks like markup shows as those characters") {
 }
 
 TEST_CASE("a flame graph's frames are as wide as their time, and zoom") {
-  const nlohmann::json& zoom = visit_to("convoy").zoom;
+  const auto zoom = nlohmann::json::parse(visit_to("convoy").zoom);
   CAPTURE(zoom.dump());
   CHECK(std::abs(zoom.at(0).get<double>() - 1.065 / 4.74) < 0.01);
   CHECK(zoom.at(1) == 1);
