@@ -138,6 +138,7 @@ TEST_CASE("sleeping and looking again is polling only among threads that compete
   CHECK(report.level == 5);
   CHECK(report.findings.at(0).pattern == Pattern::sleep_polling);
   CHECK(role_of_most(report) == Role::poll);
+  CHECK(sleeping_in_loop(true, 0.96).report().level == 0);  // it is never free
   CHECK(sleeping_in_loop(false, 0.3).report().level == 0);
   CHECK(sleeping_in_loop(true, 0.3, 1).report().level == 0);
   CHECK(sleeping_in_loop(true, 0.01).report().state == State::idle);

@@ -26,12 +26,19 @@ struct Retries {
   }
 };
 
+// If one of them is always at work, and never two, what they want is hardly ever free.
+bool is_never_free(const Observed& seen, const WaitGroup& group) {
+  double working = 0;
+  for (const auto& [tid, use] : group.total.threads) working += seen.busy_share(tid);
+  return working >= limit::kSaturated && working <= 1 / limit::kSaturated;
+}
+
 }  // namespace
 
 Proposals propose_sleep_polling(const Observed& seen) {
   Proposals proposals;
   for (const WaitGroup& group : seen.groups) {
-    if (group.role != Role::poll) continue;
+    if (group.role != Role::poll || is_never_free(seen, group)) continue;
     Proposal& proposal =
         proposals.emplace_back(propose_on(seen, group, 5, Pattern::sleep_polling, Sleeps::all));
     // That what they want is free meanwhile is inferred, not seen.
