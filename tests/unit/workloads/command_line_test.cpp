@@ -107,7 +107,7 @@ TEST_CASE("another process can follow a run, and end it early") {
 TEST_CASE("a low descriptor limit is raised, or explained") {
   const Argv arguments = {"io-futures", "--connections=300", "--latency-ms=100",
                           "--fib=1",    "--threads=2",       "--json"};
-  CHECK(json_lines(run_with_limit("-Sn 64", arguments)).at(0).at("operations") == 380);
+  CHECK(json_lines(run_with_limit("-Sn 64", arguments)).at(0).at("operations") == 300);
 
   // With CAP_SYS_RESOURCE even the hard limit can be raised.
   const Outcome capped = run_with_limit("-n 64", arguments);
