@@ -28,7 +28,7 @@ void Analyzer::add(const Snapshot& snapshot) {
   accumulate(self.whole, snapshot, snapshot.processes);
   accumulate(self.stretch, snapshot, snapshot.processes);
   if (self.stretch.seconds < limit::kPhaseStep) return;
-  const Report stretch = classify(self.stretch, self.info, self.info.pid);
+  const Report stretch = classify_briefly(self.stretch, self.info);
   self.log.add(self.stretch.start, stretch);
   self.timeline.add(stretch);
   self.stretch = {.stack_store = self.whole.stack_store};
@@ -38,8 +38,7 @@ Report Analyzer::report() const {
   Report report = classify(impl_->whole, impl_->info, impl_->info.pid);
   report.phases = impl_->log.phases();
   TimelineLog timeline = impl_->timeline;
-  if (impl_->stretch.seconds > 0)
-    timeline.add(classify(impl_->stretch, impl_->info, impl_->info.pid));
+  if (impl_->stretch.seconds > 0) timeline.add(classify_briefly(impl_->stretch, impl_->info));
   report.timeline = timeline.timeline();
   if (!report.phases.empty() && report.state == State::classified) {
     report.confidence = std::min(report.confidence, Confidence::medium);

@@ -81,8 +81,9 @@ void explain(Conclusions all, Report& report) {
     all.finding_of.emplace_back();
     if (!limits && !is_worth_listing(claims[index], index, report.active)) continue;
     all.finding_of.back() = report.findings.size();
-    report.findings.push_back(
-        explain_claim(all, index, std::min(1.0, ratio(claims[index].seconds, report.active))));
+    report.findings.push_back(explain_claim(
+        all.seen, claims[index], std::min(1.0, ratio(claims[index].seconds, report.active)),
+        all.gains[index]));
     names[index] = report.findings.back().object.name;
   }
   report.summary = summarise(all, report);
@@ -103,6 +104,22 @@ Overhead overhead_of(const Evidence& evidence, const TraceInfo& info) {
           .call_coverage = std::min(1.0, ratio(evidence.call_window, evidence.seconds)),
           .switch_coverage = std::min(1.0, ratio(evidence.switch_window, evidence.seconds)),
           .samples = to_count(evidence.samples)};
+}
+
+Report classify_briefly(const Evidence& evidence, const TraceInfo& info) {
+  const Observed seen(evidence, info);
+  const Attribution attribution = arbitrate(seen, kRules);
+  TimeAccount account = split_time(seen, attribution);
+  const Verdict verdict = decide(seen, attribution, account);
+  Report report{.seconds = evidence.seconds,
+                .state = verdict.state,
+                .level = verdict.level,
+                .impact = verdict.impact,
+                .confidence = verdict.confidence,
+                .threads = std::move(account.threads)};
+  if (verdict.claim)
+    report.summary = culprit_phrase(explain_claim(seen, attribution.claims[*verdict.claim], 0));
+  return report;
 }
 
 Report classify(const Evidence& evidence, const TraceInfo& info, Pid pid,

@@ -178,6 +178,19 @@ TEST_CASE("libuv's pool is exhausted only while none of its threads is free") {
   if (threads == 4) CHECK(contains(report.findings[0].advice, "UV_THREADPOOL_SIZE"));
 }
 
+TEST_CASE("a pool that grows on demand is exhausted only if its jobs are seen to end") {
+  const std::string waker = GENERATE("tokio::runtime::task::harness::Harness<T,S>::complete",
+                                     "tokio::sync::mpsc::Sender::blocking_send");
+  const Frame job = in_library("tokio::runtime::blocking::pool::Task::run");
+  Scene scene;
+  scene.uses({"tokio", "rust"})
+      .sleeps({1, Call::sleep, 0, FutexOp::none, -1, 450, 0, 0.98})
+      .stack(1, StackRole::sleep, Call::sleep, 0, {own("call_back_end", 30), job})
+      .sleeps({2, Call::poll, 3, FutexOp::none, 1, 450, 0, 0.98})
+      .stack(1, StackRole::wake, Call::poll, 3, {in_library(waker), job});
+  CHECK(has(scene.report(), Pattern::exhausted_pool) == waker.ends_with("complete"));
+}
+
 TEST_CASE("an event that wakes every epoll set is a herd, and one that wakes one is not") {
   const bool all = GENERATE(true, false);
   Scene scene;
@@ -234,6 +247,15 @@ TEST_CASE("a lock inside a library says whose it is, and under which function") 
   const Finding finding = scene.report().findings.at(0);
   CHECK(finding.evidence.back() == "The lock is inside libshop.so.1, under shop_alloc.");
   CHECK(contains(finding.advice, "libshop.so.1's own"));
+}
+
+TEST_CASE("a few per cent of a CPU is level 0 without twenty samples") {
+  Scene scene;
+  scene.runs(1, 0, {computing(1)}, 0, 0.03)
+      .queued(1, 0.03)
+      .sleeps({1, Call::poll, 3, FutexOp::none, -1, 400, 0, 0.94});
+  CHECK(scene.report().level == 0);
+  CHECK(scene.report().confidence == Confidence::low);
 }
 
 TEST_CASE("an idle parent of busy children says so") {

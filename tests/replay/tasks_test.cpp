@@ -65,6 +65,13 @@ TEST_CASE("more goroutines past a mutex than fit in it are not its holders") {
   CHECK(finding.blocking_sites.empty());
 }
 
+TEST_CASE("one look at a passing queue of goroutines accuses nobody") {
+  Scene scene = goroutines(Activity::lock, 0);
+  std::erase_if(scene.process().task_samples,
+                [](const TaskSample& sample) { return sample.look != 7; });
+  CHECK(scene.runs(2, 0, {computing(1)}).report().level == 0);
+}
+
 TEST_CASE("a channel is a pool if as many goroutines are past it as it has room for") {
   CHECK(goroutines(Activity::receive, 4, 4).report().findings.at(0).pattern ==
         Pattern::exhausted_pool);

@@ -46,6 +46,10 @@ struct WorkerPool {
   Names idle_functions;
   std::string_view title;  // "libuv's thread pool"
   std::string_view advice;
+  Names except_functions;  // a stack with one of these is on no thread of the pool
+  // A pool that grows on demand may run a few jobs that never end. So one must be seen to, in
+  // these.
+  Names finish_functions;
 };
 
 struct Runtime {

@@ -22,6 +22,7 @@ constexpr double kUnexplainedWaiters = 0.5;
 constexpr double kUnexplainedShare = 0.5;
 // A collector that is tuned well stops its program for a few per cent of the time.
 constexpr double kLongPauses = 0.25;
+constexpr double kLightLoad = 2 * limit::kIdleLoad;
 constexpr int kFirstBugLevel = 3;
 
 class Judge {
@@ -154,7 +155,10 @@ class Judge {
     if (seen_.info.emulated) return Doubt::emulated;
     if (evidence_.ticks == 0) return Doubt::no_timer;
     if (!seen_.sees_instructions()) return Doubt::unreadable_code;
-    return evidence_.samples < limit::kFewestSamples ? Doubt::few_samples : Doubt::none;
+    // On so little of a CPU, a cost would have to take most of it to set a level, and a few samples
+    // show that.
+    const bool light = evidence_.samples > 0 && seen_.per_second(seen_.cpu) < kLightLoad;
+    return evidence_.samples < limit::kFewestSamples && !light ? Doubt::few_samples : Doubt::none;
   }
 
   // Nothing but a signal or another process can end such waits.

@@ -90,6 +90,18 @@ std::string thread_sentence(const Conclusions& all, const Limiter& limiter,
                      mostly_under(all, limiter, sites), pool_advice(all, limiter));
 }
 
+std::string demand_sentence(const Conclusions& all, const Limiter& limiter) {
+  const std::string keeps_up =
+      "It keeps up with its work: nothing in it is always busy, and it waits for requests, timers "
+      "or other programs.";
+  const auto sites = limiter.group
+                         ? sites_of(all.seen.evidence, all.seen.groups[*limiter.group].where)
+                         : std::vector<Frame>{};
+  if (sites.empty() || sites.front().library || sites.front().function.empty()) return keeps_up;
+  return fmt::format("{} If it is slow all the same, look at what it waits for in {}.", keeps_up,
+                     describe(sites.front()));
+}
+
 std::string limit_sentence(const Conclusions& all, const Limiter& limiter,
                            const std::vector<Frame>& sites) {
   const Load& load = all.load;
@@ -117,8 +129,7 @@ std::string limit_sentence(const Conclusions& all, const Limiter& limiter,
           "collector more room.",
           human_share(limiter.busy));
     case Limit::demand:
-      return "It keeps up with its work: nothing in it is always busy, and it waits for requests, "
-             "timers or other programs.";
+      return demand_sentence(all, limiter);
     default:
       return "What limits it cannot be seen: no thread, lock or CPU is always busy, and its waits "
              "do not say why.";

@@ -19,7 +19,8 @@ struct Conclusions {
 
 Object name_group(const Observed& seen, const WaitGroup& group, const std::vector<Frame>& sites);
 // `share` is the claim's, of active time.
-Finding explain_claim(const Conclusions& all, size_t claim, double share);
+Finding explain_claim(const Observed& seen, const Claim& claim, double share,
+                      const std::optional<Gain>& gain = {});
 // "lock convoy on queue_lock"
 std::string culprit_phrase(const Finding& finding);
 // "about 3.6 times the throughput (3.1 to 4.0); then the CPUs are full"

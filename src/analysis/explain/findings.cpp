@@ -154,9 +154,8 @@ std::string gain_sentence(const std::optional<Gain>& gain, const Finding& findin
 
 }  // namespace
 
-Finding explain_claim(const Conclusions& all, size_t index, double share) {
-  const Observed& seen = all.seen;
-  const Claim& claim = all.attribution.claims[index];
+Finding explain_claim(const Observed& seen, const Claim& claim, double share,
+                      const std::optional<Gain>& gain) {
   const Proposal& proposal = claim.proposal;
   const WaitGroup* group = proposal.group ? &seen.groups[*proposal.group] : nullptr;
   Finding finding{.level = proposal.level,
@@ -167,7 +166,7 @@ Finding explain_claim(const Conclusions& all, size_t index, double share) {
                   .busy_share = proposal.busy_share,
                   .hold_seconds = proposal.hold_seconds};
   if (proposal.operations) finding.operations_per_second = seen.per_second(*proposal.operations);
-  if (all.gains[index]) finding.speedup = all.gains[index]->speedup;
+  if (gain) finding.speedup = gain->speedup;
   for (const auto& [tid, charge] : claim.charges) {
     if (charge.user_samples + charge.kernel_samples + charge.asleep + charge.queued +
             charge.in_kernel_lock >
@@ -207,7 +206,7 @@ Finding explain_claim(const Conclusions& all, size_t index, double share) {
     }
   }
   if (advice.general && known != nullptr && !known->advice.empty()) finding.advice = known->advice;
-  finding.advice += gain_sentence(all.gains[index], finding);
+  finding.advice += gain_sentence(gain, finding);
   return finding;
 }
 
@@ -227,7 +226,8 @@ std::optional<Stall> longest_stall(const Conclusions& all, const Report& report)
                  : std::max(group.total.longest, group.tasks ? group.tasks->longest : 0);
     if (longest < (stall ? stall->seconds : limit::kNotableStall)) continue;
     const auto listed = all.finding_of[index];
-    const Finding& finding = listed ? report.findings[*listed] : explain_claim(all, index, 0);
+    const Finding& finding = listed ? report.findings[*listed]
+                                    : explain_claim(all.seen, all.attribution.claims[index], 0);
     stall = Stall{longest, group.total.longest_tid, finding.object};
     if (!finding.sites.empty()) stall->site = finding.sites.front();
   }

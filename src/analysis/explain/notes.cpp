@@ -38,6 +38,20 @@ Sentences activity(const Observed& seen, const Report& report) {
                       human_count(rate(events.involuntary_switches)))};
 }
 
+// A note on a file begins with its name. An interpreter needs no symbols once its frames can be
+// read.
+bool is_about_read_runtime(const Evidence& evidence, std::string_view note) {
+  const std::string_view file = note.substr(0, note.find(' '));
+  for (const auto& [pid, process] : evidence.processes) {
+    for (const runtime::Runtime* runtime : process.runtimes) {
+      if (process.looks > 0 && runtime->open_reader != nullptr &&
+          runtime::matches(runtime->files, file))
+        return true;
+    }
+  }
+  return false;
+}
+
 void note_changes(const Observed& seen, const Report& report, Sentences& notes) {
   const Evidence& evidence = seen.evidence;
   const auto own = evidence.processes.find(report.pid);
@@ -123,7 +137,9 @@ Sentences notes_on(const Conclusions& all, const Report& report) {
     std::ranges::move(claim.proposal.facts->evidence({seen, nullptr, claim.cells, 0}),
                       std::back_inserter(notes));
   }
-  notes.insert(notes.end(), seen.evidence.notes.begin(), seen.evidence.notes.end());
+  std::ranges::copy_if(
+      seen.evidence.notes, std::back_inserter(notes),
+      [&](const std::string& note) { return !is_about_read_runtime(seen.evidence, note); });
   notes.insert(notes.end(), seen.info.notes.begin(), seen.info.notes.end());
   std::set<std::string> said;
   std::erase_if(notes, [&](const std::string& note) { return !said.insert(note).second; });

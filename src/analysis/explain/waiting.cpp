@@ -17,6 +17,8 @@ std::string_view words_for(Reason reason) {
       return "it waits as a mutex does, and is used as one";
     case Reason::lock_value_only:
       return "it waits as a mutex does, but so do joins and idle workers, and no frame has a name";
+    case Reason::glimpsed:
+      return "a wait for a lock that was seen too seldom to be measured";
     case Reason::rapid_turns:
       return "its threads hand it to each other at great speed";
     case Reason::turns:

@@ -173,15 +173,21 @@ class Search {
   }
 
   // A program that is busy and never waits for the outside world has no demand to keep up with.
-  bool waits_for_outside() const {
-    const auto is_fed = [](const WaitGroup& group) {
+  Limiter by_demand() const {
+    const WaitGroup* outside = heaviest([](const WaitGroup& group) {
       const bool ends_outside =
           group.role == Role::io || group.role == Role::timer || group.key.call == Call::poll;
       const bool moves = group.total.all.sleeps > group.total.all.handed ||
                          (group.goroutine_seconds() > 0 && group.tasks->turns > 0);
       return ends_outside && moves;
-    };
-    return load_.working < kSpareCpu || heaviest(is_fed) != nullptr;
+    });
+    Limiter limiter{.kind = load_.working < kSpareCpu || outside != nullptr ? Limit::demand
+                                                                            : Limit::unknown};
+    const bool in_requests =
+        outside != nullptr && outside->role != Role::work &&
+        std::max(outside->total.all.sleeps, outside->handovers()) >= limit::kAmpleEvents;
+    if (in_requests) limiter.group = seen_.index_of(*outside);
+    return limiter;
   }
 
  private:
@@ -313,7 +319,7 @@ std::optional<Limiter> find_limiter(const Observed& seen, const Attribution& att
     if (auto limiter = (search.*next)()) return limiter;
   }
   const bool understood = verdict.doubt == Doubt::none || verdict.doubt == Doubt::no_way_out;
-  return Limiter{.kind = understood && search.waits_for_outside() ? Limit::demand : Limit::unknown};
+  return understood ? search.by_demand() : Limiter{};
 }
 
 }  // namespace conclevel

@@ -1,5 +1,7 @@
 #include "src/analysis/graph/wait_graph.h"
 
+#include "src/analysis/waits/open_waits.h"
+
 namespace conclevel {
 namespace {
 
@@ -8,6 +10,10 @@ using Kind = WaitGraph::Kind;
 // Lighter edges, and more of them, only hide the picture.
 constexpr double kLightestEdge = 0.03;
 constexpr size_t kMostEdges = 20;
+
+// A runtime's waits are shared out by estimate, which leaves a little with threads that hold
+// nothing.
+constexpr double kHoldersShare = 0.2;
 
 class Drawing {
  public:
@@ -138,7 +144,19 @@ class Drawing {
     const Sleeps sleeps = attribution_.charged[seen_.index_of(group)];
     for (const auto& [tid, use] : group.total.threads) {
       link(team(tid), lock, charged_sleep(use, sleeps));
-      link(lock, team(tid), group.total.all.handed_seconds * ratio(use.woke, group.total.all.woke));
+    }
+    // Those that end most of the waiting hold it. In a hang nobody does, but the lock may name its
+    // owner.
+    std::map<size_t, double> ended;
+    for (const auto& [waking, seconds] : group.total.wakings) ended[team(waking.waker)] += seconds;
+    for (const auto& [holder, seconds] : ended) {
+      if (seconds >= kHoldersShare * group.total.all.handed_seconds) link(lock, holder, seconds);
+    }
+    for (const auto& [tid, use] : group.total.threads) {
+      const auto wait =
+          ended.empty() ? unended_wait(seen_, seen_.evidence.threads.at(tid)) : std::nullopt;
+      if (wait && seen_.evidence.threads.contains(wait->owner))
+        link(lock, team(wait->owner), use.asleep);
     }
     if (group.goroutine_seconds() == 0) return;
     for (const auto& [stack, seconds] : group.where) {

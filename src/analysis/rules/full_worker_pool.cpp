@@ -22,30 +22,49 @@ struct FullPool {
   }
 };
 
-bool mostly_in(const Observed& seen, const WaitGroup& group, const runtime::Names& functions) {
+bool is_in(const Stack& stack, const runtime::WorkerPool& pool, const runtime::Names& functions) {
+  return runtime::has_function(stack, functions) &&
+         !runtime::has_function(stack, pool.except_functions);
+}
+
+bool mostly_in(const Observed& seen, const WaitGroup& group, const runtime::WorkerPool& pool,
+               const runtime::Names& functions) {
   double inside = 0;
-  for (const auto& [stack, seconds] : group.where) {
-    if (runtime::has_function(seen.evidence.stacks()[stack], functions)) inside += seconds;
-  }
+  for (const auto& [stack, seconds] : group.where)
+    inside += is_in(seen.evidence.stacks()[stack], pool, functions) ? seconds : 0;
   return inside > limit::kMost * group.seconds();
+}
+
+// A job that ends wakes whoever awaits it.
+bool jobs_end(const Observed& seen, const runtime::WorkerPool& pool) {
+  const auto finishes = [&](const auto& entry) {
+    return is_in(seen.evidence.stacks()[entry.first], pool, pool.finish_functions);
+  };
+  return pool.finish_functions.empty() ||
+         std::ranges::any_of(seen.groups, [&](const WaitGroup& group) {
+           return std::ranges::any_of(group.total.stacks_at(StackRole::wake), finishes);
+         });
 }
 
 std::optional<Proposal> propose_for_pool(const Observed& seen, const runtime::WorkerPool& pool) {
   std::vector<const WaitGroup*> in_jobs;
   std::set<Pid> threads;
-  double blocked = 0;
+  WaitUse busy;
+  WaitUse idle;
   for (const WaitGroup& group : seen.groups) {
-    const bool in_job = mostly_in(seen, group, pool.job_functions);
-    if (!in_job && !mostly_in(seen, group, pool.idle_functions)) continue;
+    const bool in_job = mostly_in(seen, group, pool, pool.job_functions);
+    if (!in_job && !mostly_in(seen, group, pool, pool.idle_functions)) continue;
     for (const auto& [tid, use] : group.total.threads) {
       if (use.asleep > 0) threads.insert(tid);
     }
-    if (!in_job) continue;
-    in_jobs.push_back(&group);
-    blocked += group.seconds();
+    (in_job ? busy : idle).add(group.total.all);
+    if (in_job) in_jobs.push_back(&group);
   }
-  const double share = ratio(seen.per_second(blocked), threads.size());
-  if (share < limit::kSaturated) return std::nullopt;
+  const double share = ratio(seen.per_second(busy.asleep), threads.size());
+  // With a queue, a thread goes from one job straight to the next.
+  const bool rests =
+      !pool.finish_functions.empty() && idle.sleeps > limit::kMaterialShare * busy.sleeps;
+  if (share < limit::kSaturated || rests || !jobs_end(seen, pool)) return std::nullopt;
   const WaitGroup& main = **std::ranges::max_element(in_jobs, {}, &WaitGroup::seconds);
   Proposal proposal = propose_on(seen, main, 5, Pattern::exhausted_pool, Sleeps::all);
   for (const WaitGroup* group : in_jobs)

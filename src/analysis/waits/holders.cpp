@@ -304,7 +304,12 @@ void hear_stacks(const Observed& seen, const WaitGroup& group, double contended,
   }
 }
 
-void hear_owner(const TaskLock& lock, Holders& holders) {
+void hear_owner(const Observed& seen, const WaitGroup& group, Holders& holders) {
+  const TaskLock& lock = *group.tasks->lock;
+  if (holders.sleeps_inside == 0) {
+    for (const Occupancy& one : asleep_elsewhere(seen, group))
+      holders.sleeps_inside += lock.owner_blocked_at.contains(one.stack) ? one.sleeps : 0;
+  }
   if (!lock.owner_blocked_at.empty()) holders.blocked_at = lock.owner_blocked_at;
   if (!lock.owner_working_at.empty()) holders.working_at = lock.owner_working_at;
   if (lock.owner_seen < kFewestOwnerSightings) return;
@@ -341,7 +346,7 @@ Holders find_holders(const Observed& seen, const WaitGroup& group) {
   if (!stirs || idle || (!group.can_be_lock() && group.known == nullptr)) return holders;
   if (seen.per_second(group.seconds()) >= kFewestWaiters) {
     hear_stacks(seen, group, contended, holders);
-    if (group.tasks && group.tasks->lock != nullptr) hear_owner(*group.tasks->lock, holders);
+    if (group.tasks && group.tasks->lock != nullptr) hear_owner(seen, group, holders);
     if (holders.working_at.empty()) holders.working_at = work_of_holders(seen, group, holders);
   }
   const bool to_blame = holders.blocked_share >= limit::kBlockedHolderShare;

@@ -24,6 +24,8 @@ constexpr double kEventLoopSleeps = 0.05;
 // twice.
 constexpr double kWakesOfSharedFlush = 1.5;
 
+constexpr double kFewestLooks = 3;
+
 using Reasoned = std::pair<Role, Reason>;
 
 bool is_blocked(const Holders& holders) {
@@ -262,6 +264,17 @@ bool polls(const Observed& seen, const WaitGroup& group) {
   return sleepers > 1 && std::max(busy, seen.per_second(elsewhere)) >= limit::kIdleLoad;
 }
 
+// No hook times a goroutine's wait, so one look at a passing queue would stand for many
+// milliseconds.
+bool is_glimpsed(const Observed& seen, const WaitGroup& group) {
+  if (group.goroutine_seconds() == 0 || group.tasks->lock == nullptr ||
+      group.cells.samples() >= limit::kHotLineSamples)
+    return false;
+  const double looks = group.tasks->lock->looks;
+  return looks < kFewestLooks &&
+         looks < limit::kMost * seen.evidence.processes.at(group.key.pid).looks;
+}
+
 Reasoned role_of_call(const Observed& seen, const WaitGroup& group) {
   const WaitUse& all = group.total.all;
   const bool from_inside = all.handed_seconds > limit::kMost * all.asleep;
@@ -288,6 +301,7 @@ Reasoned role_of_call(const Observed& seen, const WaitGroup& group) {
 }  // namespace
 
 Reasoned role_of(const Observed& seen, const WaitGroup& group) {
+  if (is_glimpsed(seen, group)) return {Role::unknown, Reason::glimpsed};
   const bool parked = group.tasks && group.tasks->activity == Activity::idle;
   if (group.known != nullptr && !parked) {
     if (group.known->role == Role::lock) return role_of_lock(seen, group, Reason::runtime);

@@ -33,12 +33,23 @@ bool WaitGroup::can_be_lock() const {
 }
 
 double WaitGroup::share_woken_by_waiters() const {
+  const auto takes_turns = [](const WaitUse& use) {
+    return std::max(use.sleeps, use.waits) >= kTakesTurns * std::max(use.woke, use.wakes);
+  };
   double by_waiters = 0;
   double by_anyone = 0;
-  for (const auto& [tid, use] : total.threads) {
-    const double wakes = std::max(use.woke, use.wakes);
-    by_anyone += wakes;
-    if (std::max(use.sleeps, use.waits) >= kTakesTurns * wakes) by_waiters += wakes;
+  const auto add = [&](const WaitUse& waker, double weight) {
+    by_anyone += weight;
+    if (takes_turns(waker)) by_waiters += weight;
+  };
+  // Looks go by time, so brief sleeps for something else may be counted with a runtime's long ones.
+  if (tasks) {
+    for (const auto& [waking, seconds] : total.wakings) {
+      const auto waker = total.threads.find(waking.waker);
+      add(waker == total.threads.end() ? WaitUse{.woke = 1} : waker->second, seconds);
+    }
+  } else {
+    for (const auto& [tid, use] : total.threads) add(use, std::max(use.woke, use.wakes));
   }
   return ratio(by_waiters, by_anyone);
 }

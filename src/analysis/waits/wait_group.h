@@ -10,6 +10,7 @@ enum class Reason {
   runtime,          // its runtime knows the code or the object
   lock_in_use,      // it waits as a mutex does, and a second witness agrees
   lock_value_only,  // it waits as a mutex does, and nothing else says so
+  glimpsed,         // too few looks saw it to tell a habit from one odd moment
   rapid_turns,      // its threads hand it to each other at great speed
   turns,            // its threads hand it to each other, in step with a holder's work or sleep
   meetings,         // its threads wake each other, and nothing says what for
