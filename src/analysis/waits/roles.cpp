@@ -67,7 +67,8 @@ bool woken_by_users(const WaitGroup& group) {
 // Its users let each other through, one at a time.
 bool takes_turns(const Observed& seen, const WaitGroup& group) {
   if (group.total.all.handed == 0 || group.broadcasts() || !woken_by_users(group)) return false;
-  if (!group.wakers_also_wait()) return true;
+  if (group.holders.wakers_inside >= kClosedRing && group.share_woken_by_waiters() < kClosedRing)
+    return true;
   if (!group.per_waiter && !group.tasks) return true;
   return group.share_woken_by_waiters() >= kClosedRing && wakes_in_circle(group) &&
          !wakes_from_within_wait(seen, group);
