@@ -27,6 +27,7 @@ void scrub(Snapshot& snapshot, const Replacements& replacements) {
     for (Stack& stack : process.stacks) {
       for (Frame& frame : stack) scrub(frame.file, replacements);
     }
+    for (NamedObject& named : process.names) scrub(named.place.region, replacements);
     for (std::string& note : process.notes) scrub(note, replacements);
     if (process.quota) process.quota->cgroup = "/example";
   }
