@@ -63,6 +63,14 @@ TEST_CASE("waits behind a preempted holder are put down to the CPUs, and no clea
   CHECK(contains(report.summary, "may hide a lock"));
 }
 
+TEST_CASE("a long-held mutex is no companion of a hand-off in the same function") {
+  Scene scene = ring({});
+  scene.runs(20, 1, {calling(1, Call::futex, 0x90000)}, 0, 0.02)
+      .sleeps({20, Call::futex, 0x90000, FutexOp::wait_bitset, 1, 2000, 0, 0.98})
+      .stack(20, StackRole::sleep, Call::futex, 0x90000, {own("checkout", 3)});
+  CHECK(scene.report().findings.at(0).pattern == Pattern::long_section);
+}
+
 TEST_CASE("a queue for a scarce thing is a cost although each waiter has a word of its own") {
   const int size = GENERATE(1, 4);
   const Report report =

@@ -186,6 +186,17 @@ TEST_CASE("a queue is a pool if its wakers are past the wait, though they never 
   CHECK(has(report, Pattern::exhausted_pool) == (wakers_function == "Orders.query"));
 }
 
+TEST_CASE("waits that a stalled service has too leave no confident clean bill") {
+  const auto [activity, turns, words] =
+      GENERATE(table<Activity, double, std::string>({{Activity::send, 5, "full queue"},
+                                                     {Activity::condition, 0, "may be hung"},
+                                                     {Activity::timer, 5, "may be polling"}}));
+  const Report report = goroutines(activity, 0, 0, turns).report();
+  CHECK(report.state == State::idle);
+  CHECK(report.confidence == Confidence::medium);
+  CHECK(contains(report.summary, words));
+}
+
 TEST_CASE("a runtime's pauses are shown as that") {
   Scene scene = plain_compute();
   scene.process().paused = 0.3;

@@ -23,6 +23,8 @@ constexpr double kUnexplainedShare = 0.5;
 // A collector that is tuned well stops its program for a few per cent of the time.
 constexpr double kLongPauses = 0.25;
 constexpr double kLightLoad = 2 * limit::kIdleLoad;
+// One such task is the main thread, or housekeeping.
+constexpr double kSeveralWaiters = 1.5;
 constexpr int kFirstBugLevel = 3;
 
 class Judge {
@@ -188,8 +190,26 @@ class Judge {
       verdict_.doubt = Doubt::tasks_unseen;
     } else if (has_no_way_out()) {
       verdict_.doubt = Doubt::no_way_out;
+    } else if (!is_busy()) {
+      verdict_.doubt = doubt_from_waits();
     }
     if (verdict_.doubt != Doubt::none) limit_to(Confidence::medium);
+  }
+
+  // Waits that are no finding, and that a stalled service has as well as a healthy one.
+  Doubt doubt_from_waits() const {
+    for (const WaitGroup& group : seen_.groups) {
+      const double waiters = seen_.per_second(group.seconds());
+      const bool moves = group.total.all.sleeps + group.handovers() > 0;
+      if (group.reason == Reason::full_queue && waiters >= kUnexplainedWaiters)
+        return Doubt::full_queue;
+      if (!group.tasks || group.known != nullptr || waiters < kSeveralWaiters) continue;
+      const auto sites = sites_of(evidence_, group.where);
+      if (sites.empty() || sites.front().library) continue;
+      if (group.tasks->activity == Activity::condition && !moves) return Doubt::unanswered;
+      if (group.role == Role::timer && moves) return Doubt::timers;
+    }
+    return Doubt::none;
   }
 
   bool has_unseen_tasks() const {

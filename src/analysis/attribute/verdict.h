@@ -18,6 +18,9 @@ enum class Doubt {
   unclassified,   // waits that may be for a lock
   crowded,        // waits for a lock were put down to crowded CPUs
   paused,         // its runtime stops it for much of the time
+  full_queue,     // tasks are held up by a stage
+  unanswered,     // several tasks wait throughout for what another should do
+  timers,         // several tasks sleep in loops that cannot be decoded, and may be polling
   tasks_unseen,   // a runtime's tasks may wait for each other out of sight
   busy_children,  // the work is in processes that were not traced
   no_way_out,     // every thread waits for another, without a timeout

@@ -143,7 +143,9 @@ std::string gain_clause(const Limiter& limiter, const Finding* finding) {
                   : "";
   }
   if (limiter.gain->speedup.expected < kWorthwhileGain) {
-    return fmt::format(" More threads would gain nothing: {}.", then_phrase(limiter.gain->next));
+    return fmt::format(" {} would gain nothing: then {}.",
+                       finding != nullptr ? "Removing it alone" : "More threads",
+                       then_phrase(limiter.gain->next));
   }
   const std::string_view fix = finding != nullptr || limiter.kind == Limit::quota ? "Without it"
                                : limiter.kind == Limit::imbalance ? "With even shares"

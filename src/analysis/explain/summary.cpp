@@ -42,6 +42,10 @@ std::string_view reservation(Doubt doubt) {
   if (doubt == Doubt::unclassified) return "much of its waiting could be for a lock or for work";
   if (doubt == Doubt::crowded) return "its threads queue for the CPUs, which may hide a lock";
   if (doubt == Doubt::paused) return "its runtime stops it for much of the time";
+  if (doubt == Doubt::full_queue) return "some of its tasks are held up by a full queue";
+  if (doubt == Doubt::unanswered)
+    return "several tasks wait for a condition or a future that never came, so it may be hung";
+  if (doubt == Doubt::timers) return "its tasks spend their time in sleeps, which may be polling";
   if (doubt == Doubt::tasks_unseen) return "waits between its tasks are out of sight";
   if (doubt == Doubt::busy_children)
     return "its child processes are at work; trace them with --children";
@@ -68,7 +72,10 @@ std::string clean_bill(const Conclusions& all, const Report& report) {
         on_io ? "its threads wait for I/O" : "its threads sleep or wait for work";
     return but.empty() ? idle : fmt::format("{}, but {}", idle, but);
   }
-  if (but.empty()) but = limit_of_healthy(*all.limiter);
+  if (but.empty() || all.verdict.doubt == Doubt::full_queue) {
+    const std::string_view limit = limit_of_healthy(*all.limiter);
+    if (!limit.empty()) but = limit;
+  }
   if (report.level == 1) {
     return but.empty() ? "healthy, its atomics are not contended"
                        : fmt::format("its atomics are not contended, but {}", but);

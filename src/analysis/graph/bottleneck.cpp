@@ -318,7 +318,12 @@ std::optional<Limiter> find_limiter(const Observed& seen, const Attribution& att
                           &Search::by_busy_thread, &Search::by_full_queue, &Search::by_io}) {
     if (auto limiter = (search.*next)()) return limiter;
   }
-  const bool understood = verdict.doubt == Doubt::none || verdict.doubt == Doubt::no_way_out;
+  // A lock that is always held is the limit, even if another would bind at once without it.
+  for (size_t index = 0; index < gains.size(); ++index) {
+    if (attribution.claims[index].proposal.busy_share >= limit::kSaturated)
+      return search.limiter_of(index, gains[index]);
+  }
+  const bool understood = verdict.doubt == Doubt::none || verdict.doubt == Doubt::timers;
   return understood ? search.by_demand() : Limiter{};
 }
 

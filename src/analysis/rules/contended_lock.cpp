@@ -121,6 +121,10 @@ Proposals propose_contended_lock(const Observed& seen) {
                                group.cells.samples() * seen.sample_seconds);
       proposal.cell_share = std::min(1.0, std::max(met, group.cells.contendable_share()));
     }
+    // Threads that mostly wait for I/O meet at an interpreter's lock now and then, at little cost.
+    const bool by_timeout = group.known != nullptr && group.known->waits_by_timeout;
+    if (by_timeout && level == 4 && seen.per_second(group.seconds()) < limit::kMost)
+      proposal.at_most = Confidence::medium;
     if (level == 5) {
       proposal.busy_share = estimate_busy_share(seen, group);
     } else if (operations > 0) {

@@ -23,6 +23,10 @@ bool goes_with(const Observed& seen, const WaitGroup& group, const std::vector<F
                kCompanionBytes;
   };
   if (std::ranges::any_of(group.members, beside)) return true;
+  // A condition variable's own mutex is held for a moment. One that is held for long only shares a
+  // function.
+  if (theirs.asleep > theirs.sleeps * limit::kSwitchesInLongTurn * seen.prices.context_switch)
+    return false;
   const std::vector<Frame> their_sites = sites_of(seen.evidence, other.paying_stacks());
   return !their_sites.empty() && std::ranges::any_of(sites, [&](const Frame& site) {
     return site.function.empty() ? same_site(site, their_sites.front())
