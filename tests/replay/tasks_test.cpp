@@ -197,6 +197,16 @@ TEST_CASE("waits that a stalled service has too leave no confident clean bill") 
   CHECK(contains(report.summary, words));
 }
 
+TEST_CASE("threads that meet at an interpreter's lock are accused only if it is busy") {
+  const double cpu = GENERATE(0.1, 0.9);
+  Scene scene;
+  for (const Pid tid : {1, 2}) {
+    scene.runs(tid, 0, {computing(1)}, (tid - 1) * cpu / 2, tid * cpu / 2)
+        .sleeps({tid, Call::futex, kObject, FutexOp::wait_bitset, 3 - tid, 2000, 0, 0.15});
+  }
+  CHECK(scene.uses({"cpython"}).names(kObject, "the GIL").report().level == (cpu < 0.5 ? 0 : 4));
+}
+
 TEST_CASE("a runtime's pauses are shown as that") {
   Scene scene = plain_compute();
   scene.process().paused = 0.3;

@@ -182,7 +182,7 @@ class Judge {
       verdict_.doubt = Doubt::unclassified;
       limit_to(Confidence::low);
     } else if (put_down_to_cpus_ > limit::kMaterialShare * active_ &&
-               verdict_.state != State::idle) {
+               seen_.per_second(time_[Use::queued]) >= 1 && verdict_.state != State::idle) {
       verdict_.doubt = Doubt::crowded;
     } else if (verdict_.state == State::idle && std::ranges::any_of(evidence_.rivals, is_child)) {
       verdict_.doubt = Doubt::busy_children;

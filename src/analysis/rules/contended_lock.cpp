@@ -13,6 +13,9 @@ constexpr double kCallingOperations = 0.5;
 // A lock that lets a running thread in ahead of the sleepers cannot sleep on this many operations.
 constexpr double kSleepsOfFairLock = 0.7;
 
+// An interpreter that runs for less of the time has room for several times the load.
+constexpr double kMostlyFree = 0.35;
+
 struct Contention {
   int level = 0;
   double operations = 0;
@@ -78,12 +81,22 @@ bool is_fair(const Observed& seen, const WaitGroup& group, double operations) {
          group.total.all.sleeps >= kSleepsOfFairLock * operations;
 }
 
+bool is_interpreter_lock(const WaitGroup& group) {
+  return group.known != nullptr && group.known->waits_by_timeout;
+}
+
+// Threads that wake together queue for an interpreter as they would for one CPU, though it is
+// mostly free.
+bool only_jostles(const Observed& seen, const WaitGroup& group) {
+  return is_interpreter_lock(group) && seen.per_second(seen.cpu) < kMostlyFree &&
+         seen.per_second(group.seconds()) < limit::kMost;
+}
+
 int lock_level(const Observed& seen, const WaitGroup& group, double operations, double left_alone) {
   const WaitUse& all = group.total.all;
   // A goroutine's sleep costs no switch of threads until each operation must wait its turn.
   if (group.goroutine_seconds() > 0) return is_fair(seen, group, operations) ? 4 : 2;
-  const bool by_timeout = group.known != nullptr && group.known->waits_by_timeout;
-  if (by_timeout && all.handed_seconds < limit::kMost * all.asleep) return 5;
+  if (is_interpreter_lock(group) && all.handed_seconds < limit::kMost * all.asleep) return 5;
   if (all.sleeps > 0 && all.sleeps >= limit::kSwitchingOperations * operations) return 4;
   // While one thread is off the CPU another can run through millions of cheap operations. They do
   // not undo a convoy that takes more of the time.
@@ -109,6 +122,11 @@ Proposals propose_contended_lock(const Observed& seen) {
   Proposals proposals;
   for (const WaitGroup& group : seen.groups) {
     if (!is_contended(group)) continue;
+    if (only_jostles(seen, group)) {
+      const size_t index = seen.index_of(group);
+      proposals.push_back({.use = Use::queued, .group = index, .takes = {{index, Sleeps::all}}});
+      continue;
+    }
     const double operations = estimate_operations(seen, group, seen.prices.contended_operation());
     const int level = lock_level(seen, group, operations, group.left_alone);
     Proposal& proposal = proposals.emplace_back(propose_on_lock(
@@ -121,9 +139,7 @@ Proposals propose_contended_lock(const Observed& seen) {
                                group.cells.samples() * seen.sample_seconds);
       proposal.cell_share = std::min(1.0, std::max(met, group.cells.contendable_share()));
     }
-    // Threads that mostly wait for I/O meet at an interpreter's lock now and then, at little cost.
-    const bool by_timeout = group.known != nullptr && group.known->waits_by_timeout;
-    if (by_timeout && level == 4 && seen.per_second(group.seconds()) < limit::kMost)
+    if (level == 4 && is_interpreter_lock(group) && seen.per_second(group.seconds()) < limit::kMost)
       proposal.at_most = Confidence::medium;
     if (level == 5) {
       proposal.busy_share = estimate_busy_share(seen, group);

@@ -68,7 +68,10 @@ Proposals propose_long_section(const Observed& seen) {
     }
     Proposal& proposal =
         proposals.emplace_back(propose_on_lock(seen, group, 4, Pattern::long_section));
-    if (group.reason == Reason::turns) proposal.at_most = Confidence::medium;
+    // A few waits may as well be for a holder that was preempted, unless it is seen at work inside.
+    const bool witnessed =
+        group.holders.at_later_lines > 0 || seen.per_second(group.seconds()) >= limit::kMost;
+    if (group.reason == Reason::turns || !witnessed) proposal.at_most = Confidence::medium;
     proposal.busy_share = estimate_busy_share(seen, group);
     // A stray sample on the lock's atomics would stand for thousands of operations.
     const double operations =
