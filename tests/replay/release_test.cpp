@@ -47,7 +47,9 @@ TEST_CASE("the corpus's recordings from the first release keep their verdicts") 
     if (file.path().extension() != ".rec") continue;
     INFO(file.path().stem());
     const Verdict& then = released.at(file.path().stem());
-    const Verdict now = verdict_in(report_on(file.path()));
+    const Report report = report_on(file.path());
+    CHECK(report.bottleneck.has_value());
+    const Verdict now = verdict_in(report);
     CHECK(now.outcome == then.outcome);
     CHECK(now.pattern == then.pattern);
     CHECK(now.object == then.object);

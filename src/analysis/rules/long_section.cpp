@@ -83,6 +83,9 @@ Proposals propose_long_section(const Observed& seen) {
       proposal.hold_seconds = *proposal.busy_share * seen.evidence.seconds / operations;
     }
     proposal.facts = facts_of<LongSection>();
+    // Spread over many locks, short sections can each look too minor to be hot.
+    if (proposal.hold_seconds && *proposal.hold_seconds < seen.prices.context_switch)
+      proposals.pop_back();
   }
   return proposals;
 }
