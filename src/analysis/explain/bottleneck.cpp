@@ -91,7 +91,7 @@ std::string thread_sentence(const Conclusions& all, const Limiter& limiter,
 }
 
 std::string demand_sentence(const Conclusions& all, const Limiter& limiter) {
-  const std::string keeps_up =
+  std::string keeps_up =
       "It keeps up with its work: nothing in it is always busy, and it waits for requests, timers "
       "or other programs.";
   const auto sites = limiter.group
