@@ -138,10 +138,7 @@ class Search {
       limiter.busy = std::max(limiter.busy, std::min(1.0, engaged(tid)));
     }
     for (const WaitGroup& group : seen_.groups) {
-      const auto sleeps_here = [&](Pid tid) {
-        const auto use = group.total.threads.find(tid);
-        return use != group.total.threads.end() && use->second.asleep > 0;
-      };
+      const auto sleeps_here = [&](Pid tid) { return group.has_sleeper(tid); };
       if ((group.role == Role::io || group.role == Role::timer) &&
           std::ranges::any_of(limiter.threads, sleeps_here)) {
         add_stacks(limiter.stacks, group.where);

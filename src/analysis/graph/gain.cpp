@@ -250,8 +250,7 @@ std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution
                   proposal.waits_for_work ? removal.cpu_by_thread : std::map<Pid, double>{},
                   ceiling);
 
-  const bool on_interpreter =
-      group != nullptr && group->known != nullptr && group->known->waits_by_timeout;
+  const bool on_interpreter = group != nullptr && group->is_interpreter_lock();
   // The way round an interpreter's lock is more processes, which have other locks of their own too.
   if (!on_interpreter || proposal.pattern == Pattern::blocked_holder) {
     lower_to_other_locks(seen, attribution, &claim, ceiling);

@@ -21,7 +21,7 @@ struct HolderAsleep {
   }
   Advice advice(const Subject& subject) const {
     const runtime::KnownWait* known = subject.group->known;
-    if (known != nullptr && known->waits_by_timeout) {
+    if (subject.group->is_interpreter_lock()) {
       return {fmt::format("A call blocks without releasing {}. Use one that releases it, or make "
                           "the call in another process.",
                           known->title),
@@ -38,7 +38,7 @@ bool holder_is_blocked(const WaitGroup& group) {
   const Holders& holders = group.holders;
   if (holders.blocked_share < limit::kBlockedHolderShare) return false;
   // Its users sleep between their turns by design, so only a look at the owner can tell.
-  if (group.known != nullptr && group.known->waits_by_timeout) {
+  if (group.is_interpreter_lock()) {
     return group.tasks && group.tasks->lock != nullptr &&
            group.tasks->lock->owner_blocked > limit::kMost * group.tasks->lock->looks;
   }

@@ -81,14 +81,10 @@ bool is_fair(const Observed& seen, const WaitGroup& group, double operations) {
          group.total.all.sleeps >= kSleepsOfFairLock * operations;
 }
 
-bool is_interpreter_lock(const WaitGroup& group) {
-  return group.known != nullptr && group.known->waits_by_timeout;
-}
-
 // Threads that wake together queue for an interpreter as they would for one CPU, though it is
 // mostly free.
 bool only_jostles(const Observed& seen, const WaitGroup& group) {
-  return is_interpreter_lock(group) && seen.per_second(seen.cpu) < kMostlyFree &&
+  return group.is_interpreter_lock() && seen.per_second(seen.cpu) < kMostlyFree &&
          seen.per_second(group.seconds()) < limit::kMost;
 }
 
@@ -96,7 +92,7 @@ int lock_level(const Observed& seen, const WaitGroup& group, double operations, 
   const WaitUse& all = group.total.all;
   // A goroutine's sleep costs no switch of threads until each operation must wait its turn.
   if (group.goroutine_seconds() > 0) return is_fair(seen, group, operations) ? 4 : 2;
-  if (is_interpreter_lock(group) && all.handed_seconds < limit::kMost * all.asleep) return 5;
+  if (group.is_interpreter_lock() && all.handed_seconds < limit::kMost * all.asleep) return 5;
   if (all.sleeps > 0 && all.sleeps >= limit::kSwitchingOperations * operations) return 4;
   // While one thread is off the CPU another can run through millions of cheap operations. They do
   // not undo a convoy that takes more of the time.
@@ -139,7 +135,8 @@ Proposals propose_contended_lock(const Observed& seen) {
                                group.cells.samples() * seen.sample_seconds);
       proposal.cell_share = std::min(1.0, std::max(met, group.cells.contendable_share()));
     }
-    if (level == 4 && is_interpreter_lock(group) && seen.per_second(group.seconds()) < limit::kMost)
+    if (level == 4 && group.is_interpreter_lock() &&
+        seen.per_second(group.seconds()) < limit::kMost)
       proposal.at_most = Confidence::medium;
     if (level == 5) {
       proposal.busy_share = estimate_busy_share(seen, group);

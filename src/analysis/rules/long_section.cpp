@@ -26,7 +26,7 @@ struct LongSection {
 };
 
 bool is_long(const Observed& seen, const WaitGroup& group) {
-  const bool forced = group.known != nullptr && group.known->waits_by_timeout;
+  const bool forced = group.is_interpreter_lock();
   if (group.role != Role::lock || group.key.call == Call::kernel_lock || group.scattered ||
       forced || !group.holders.working)
     return false;

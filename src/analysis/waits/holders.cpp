@@ -186,10 +186,7 @@ StackWeights sleeps_of_holders(const Observed& seen, const WaitGroup& lock,
   for (const WaitGroup& group : seen.groups) {
     const bool polled = holders.call == Call::read && group.key.call == Call::poll;
     if (&group == &lock || (group.key.call != holders.call && !polled)) continue;
-    const auto sleeps_here = [&](Pid tid) {
-      const auto use = group.total.threads.find(tid);
-      return use != group.total.threads.end() && use->second.asleep > 0;
-    };
+    const auto sleeps_here = [&](Pid tid) { return group.has_sleeper(tid); };
     if (holders.threads.empty() || std::ranges::any_of(holders.threads, sleeps_here)) {
       add_stacks(any, group.where);
     }

@@ -18,6 +18,11 @@ double WaitGroup::handovers() const {
                    goroutine_seconds() > 0 ? tasks->turns : 0});
 }
 
+bool WaitGroup::has_sleeper(Pid tid) const {
+  const auto use = total.threads.find(tid);
+  return use != total.threads.end() && use->second.asleep > 0;
+}
+
 bool WaitGroup::mutex_like() const {
   if (tasks) return false;
   if (total.wait_ops.contains(FutexOp::wait_pi)) return true;

@@ -80,6 +80,10 @@ struct WaitGroup {
 
   double goroutine_seconds() const { return tasks ? tasks->goroutine_seconds : 0; }
   double seconds() const { return total.all.asleep + goroutine_seconds(); }
+  // An interpreter's global lock, which its waiters demand by timing out.
+  bool is_interpreter_lock() const { return known != nullptr && known->waits_by_timeout; }
+  // A thread that only wakes others is no sleeper.
+  bool has_sleeper(Pid tid) const;
   // How often a task got through it, as far as that was seen.
   double handovers() const;
   // It waits as a three-state or priority-inheritance mutex does.
