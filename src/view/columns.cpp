@@ -81,10 +81,9 @@ Line culprit_cell(const ProcessView& process, const Style& style) {
 }
 
 Line gain_cell(std::optional<Speedup> gain, const Style& style) {
-  constexpr double kWorthHaving = 1.1;
   if (!gain) return {style, "-", kDim};
   return {style, gain->expected < 999.5 ? times_words(gain->expected) : ">1k",
-          gain->expected < kWorthHaving ? kDim : kBold};
+          gain->expected < kWorthwhileGain ? kDim : kBold};
 }
 
 // Without ".service", which nearly all units have.

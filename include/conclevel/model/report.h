@@ -157,6 +157,8 @@ struct Speedup {
   double low = 1;
   double high = 1;
 };
+// A smaller gain is within what two runs of one program differ by.
+constexpr double kWorthwhileGain = 1.1;
 
 struct Finding {
   int level = 0;

@@ -6,9 +6,6 @@
 // next stage's. docs/prediction.md has the method.
 namespace conclevel {
 
-// A smaller gain is within what two runs of one program differ by.
-constexpr double kWorthwhileGain = 1.1;
-
 struct Gain {
   Speedup speedup;
   Limit next = Limit::unknown;  // the ceiling that binds
