@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "conclevel/base/clock.h"
 #include "conclevel/decode/frames.h"
 #include "src/capture/translate.h"
 
@@ -22,7 +23,13 @@ void ImageInspector::forget_unmapped_code() {
 }
 
 Decoded ImageInspector::decode(const cl_registers& registers) {
+  // Generated code is seldom replaced, and reading it for each sample costs more than all the rest.
+  constexpr double kRecheckSeconds = 0.25;
   forget_unmapped_code();
+  if (const double now = monotonic_now(); now - rechecked_ >= kRecheckSeconds) {
+    rechecked_ = now;
+    decoder_.recheck();
+  }
   return decoder_.decode(registers_in(registers));
 }
 

@@ -43,6 +43,7 @@ class ImageInspector final : public Inspector, private CodeSource {
   Decoder decoder_;
   RetryFinder retries_{kHostArch, *this, [this](Address at) { return image_.function_name(at); }};
   unsigned decoded_generation_ = 0;
+  double rechecked_ = 0;
 };
 
 }  // namespace conclevel

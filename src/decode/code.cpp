@@ -27,12 +27,20 @@ void Fingerprint::add(Address chunk, Bytes bytes) {
   hashes_.emplace_back(chunk, hash_of(bytes));
 }
 
-bool Fingerprint::matches(CodeSource& source) const {
-  return std::all_of(hashes_.begin(), hashes_.end(), [&](const auto& entry) {
-    const std::vector<std::uint8_t> bytes = read_chunk(source, entry.first);
+bool Fingerprint::matches(CodeSource& source, ChunkHashes& recent) const {
+  return std::ranges::all_of(hashes_, [&](const auto& entry) {
+    const auto [now, unread] = recent.try_emplace(entry.first);
+    if (unread) {
+      const std::vector<std::uint8_t> bytes = read_chunk(source, entry.first);
+      if (!bytes.empty()) now->second = hash_of(bytes);
+    }
     // A process that has gone leaves nothing to read, and its last samples are of the old code.
-    return bytes.empty() || hash_of(bytes) == entry.second;
+    return now->second.value_or(entry.second) == entry.second;
   });
+}
+
+void Fingerprint::add_to(ChunkHashes& recent) const {
+  for (const auto& [chunk, hash] : hashes_) recent[chunk] = hash;
 }
 
 const Instruction* Code::at(Address address) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "conclevel/decode/decoder.h"
@@ -8,11 +9,16 @@
 
 namespace conclevel::decode {
 
+// The hashes of chunks of code as they were last read; empty for one that could not be.
+using ChunkHashes = std::unordered_map<Address, std::optional<size_t>>;
+
 // Which bytes a conclusion rests on, so that rewritten code can be noticed.
 class Fingerprint {
  public:
   void add(Address chunk, Bytes bytes);
-  bool matches(CodeSource& source) const;
+  // Reads only the chunks that `recent` lacks, and adds them.
+  bool matches(CodeSource& source, ChunkHashes& recent) const;
+  void add_to(ChunkHashes& recent) const;
 
  private:
   std::vector<std::pair<Address, size_t>> hashes_;

@@ -37,18 +37,20 @@ struct Decoder::Impl {
   const decode::FrontEnd& front_end;
   CodeSource& source;
   std::unordered_map<Address, Plan> plans;
+  decode::ChunkHashes recent_chunks;
 
   const decode::Charge& charge_at(Address ip) {
     if (const auto known = plans.find(ip); known != plans.end()) {
       const Plan& plan = known->second;
       // Code that could not be read may have been mapped since.
       const bool settled = plan.charge.access != Access::unknown;
-      if (settled && (!plan.fingerprint || plan.fingerprint->matches(source))) return plan.charge;
+      if (settled && (!plan.fingerprint || plan.fingerprint->matches(source, recent_chunks)))
+        return plan.charge;
     }
     if (plans.size() >= kMaxPlans) plans.clear();
     decode::Code code(front_end, source);
     Plan& plan = plans[ip] = {charge_sample(code, source, ip)};
-    if (source.may_change(ip)) plan.fingerprint = code.fingerprint();
+    if (source.may_change(ip)) plan.fingerprint.emplace(code.fingerprint()).add_to(recent_chunks);
     return plan.charge;
   }
 };
@@ -60,6 +62,10 @@ Decoder::~Decoder() = default;
 
 void Decoder::forget() {
   impl_->plans.clear();
+}
+
+void Decoder::recheck() {
+  impl_->recent_chunks.clear();
 }
 
 Decoded Decoder::decode(const Registers& registers) {

@@ -39,6 +39,8 @@ class Decoder {
   Decoded decode(const Registers& registers);
   // For when other code may have been mapped at the same addresses.
   void forget();
+  // Code that may be rewritten is read once between two calls of this.
+  void recheck();
 
  private:
   struct Impl;

@@ -132,9 +132,14 @@ TEST_CASE("JIT code is decoded again when it is rewritten, and remembered when i
   Decoder decoder(x86.arch, x86);
   const Registers registers = registers_at(x86["skid.one"]);
   CHECK(decoder.decode(registers).access == Access::atomic);
+  x86.reads = 0;
+  decoder.decode(registers);
+  CHECK(x86.reads == 0);
   x86.text[x86["skid"] - CodeSubject::kBase] = 0x90;  // a nop in place of the lock prefix
+  decoder.recheck();
   CHECK(decoder.decode(registers).access == Access::store);
   x86.text.clear();
+  decoder.recheck();
   CHECK(decoder.decode(registers).access == Access::store);
 }
 
