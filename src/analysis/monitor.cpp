@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include "conclevel/analysis/analyzer.h"
 #include "src/analysis/classify.h"
@@ -8,35 +7,110 @@
 namespace conclevel {
 namespace {
 
-// A verdict rests on two refreshes: one odd refresh does not move it, and a real change has moved
-// it by the second.
-constexpr size_t kRefreshesJudged = 2;
 constexpr double kSameLength = 0.02;  // refreshes differ by this much through timing alone
 constexpr size_t kHistory = 60;
 constexpr int kRefreshesShownAfterExit = 3;
+// An idle process that only wakes this often, and runs for this much of the time, is judged this
+// seldom.
+constexpr double kDozingWakeups = 2;  // a second
+constexpr double kDozingLoad = 0.001;
+constexpr double kSecondsBetweenDozingVerdicts = 5;
 
 using ProcessId = std::pair<Pid, Count>;
 
-using Slices = std::vector<std::pair<const Snapshot*, const ProcessSlice*>>;
+// What one process did over some refreshes. Slices are added up as they come, and not kept, so the
+// length of a refresh does not matter to memory.
+struct Stretch {
+  Evidence evidence;
+  bool eventful = false;  // in a way that a few wake-ups can show, as a new wait for a lock does
 
+  void add(const Snapshot& snapshot, const ProcessSlice& slice) {
+    accumulate(evidence, snapshot, {&slice, 1});
+    const auto unsettled = [](const ThreadSlice& row) {
+      if (!row.wait) return true;
+      const Call call = row.wait->call;
+      return (row.running > 0 || row.voluntary > 0) && call != Call::sleep && call != Call::poll &&
+             call != Call::read && call != Call::child;
+    };
+    eventful = eventful || slice.exited || !slice.stacks.empty() ||
+               std::ranges::any_of(slice.threads, unsettled);
+  }
+
+  double per_second(double ThreadEvidence::*amount) const {
+    double total = 0;
+    for (const auto& [tid, thread] : evidence.threads) total += thread.*amount;
+    return ratio(total, evidence.seconds);
+  }
+};
+
+// A verdict rests on two refreshes: one odd refresh does not move it, and a real change has moved
+// it by the second.
 struct Watched {
-  ProcessView view;
+  size_t row = 0;                   // in the Overview
+  std::unique_ptr<Stretch> judged;  // this refresh and the one before
+  std::unique_ptr<Stretch> latest;  // this one alone
   int since_exit = 0;
 };
 
-// Most processes on a machine do not run at all. The last report on one of those still holds.
-bool still_dormant(const Report& last, const Slices& slices) {
-  if (last.state != State::idle || last.cpu > 0) return false;
-  double seconds = 0;
-  for (const auto& [snapshot, slice] : slices) {
-    const bool stirred = std::ranges::any_of(slice->threads, [](const ThreadSlice& row) {
-      return row.running > 0 || row.voluntary > 0 || !row.wait;
-    });
-    if (stirred || slice->exited || !slice->stacks.empty()) return false;
-    seconds += snapshot->seconds;
-  }
-  return std::abs(seconds - last.seconds) <= kSameLength * seconds;
+Stretch& made(std::unique_ptr<Stretch>& stretch) {
+  if (!stretch) stretch = std::make_unique<Stretch>();
+  return *stretch;
 }
+
+// Most processes on a machine run hardly or not at all. If the last report on such a one will do,
+// this gives its start: that of the stretch if the report holds for that too, and else its own.
+std::optional<double> start_if_kept(const Report& last, const Stretch& stretch, double began) {
+  const double seconds = stretch.evidence.seconds;
+  if (last.state != State::idle || stretch.eventful) return std::nullopt;
+  const double load = stretch.per_second(&ThreadEvidence::running);
+  const double wakeups = stretch.per_second(&ThreadEvidence::voluntary);
+  const double start = began + stretch.evidence.start;
+  if (load == 0 && wakeups == 0 && last.cpu == 0) {
+    const bool as_long = std::abs(seconds - last.seconds) <= kSameLength * seconds;
+    return as_long ? std::optional(start) : std::nullopt;
+  }
+  // By the clock, so that a replay which begins anywhere soon judges at the same moments. Each
+  // process has its own, which spreads the work.
+  const auto period = [&](double time) {
+    return std::floor((time + last.pid) / kSecondsBetweenDozingVerdicts);
+  };
+  const bool dozes =
+      std::max(load, ratio(last.cpu, last.seconds)) <= kDozingLoad && wakeups <= kDozingWakeups;
+  if (dozes && period(start + seconds) == period(last.started + last.seconds)) return last.started;
+  return std::nullopt;
+}
+
+// The whole machine in one refresh.
+struct Totals {
+  Evidence evidence;
+  double switches = 0;
+  double futex_calls = 0;
+
+  void add(const Snapshot& snapshot) {
+    accumulate(evidence, snapshot, {});
+    const double scale = ratio(snapshot.seconds, snapshot.call_window);
+    for (const ProcessSlice& slice : snapshot.processes) {
+      evidence.samples += slice.samples.size();
+      for (const ThreadSlice& row : slice.threads) switches += row.voluntary + row.involuntary;
+      for (const CallTally& tally : slice.calls) {
+        futex_calls += tally.call == Call::futex ? scale * tally.count : 0;
+      }
+    }
+  }
+
+  Overview overview(const TraceInfo& info) const {
+    Overview overview{.host = info.host,
+                      .time = info.started + evidence.start + evidence.seconds,
+                      .seconds = evidence.seconds,
+                      .cpus = info.cpus,
+                      .switches_per_second = ratio(switches, evidence.seconds),
+                      .overhead = overhead_of(evidence, info),
+                      .lost = evidence.lost};
+    if (evidence.seconds_with_calls > 0)
+      overview.futex_per_second = futex_calls / evidence.seconds_with_calls;
+    return overview;
+  }
+};
 
 double time_lost(const ProcessView& view) {
   return ratio(view.report.impact.value_or(0) * view.report.active, view.report.seconds);
@@ -46,61 +120,61 @@ double time_lost(const ProcessView& view) {
 
 struct Monitor::Impl {
   TraceInfo info;
-  std::deque<std::vector<Snapshot>> refreshes{1};  // the last is still being added to
   std::map<ProcessId, Watched> watched;
-  Count refreshed = 0;
+  Totals totals;
+  Overview overview;
 
-  void judge_processes() {
-    std::map<ProcessId, Slices> slices;
-    for (const auto& refresh : refreshes) {
-      for (const Snapshot& snapshot : refresh) {
-        for (const ProcessSlice& slice : snapshot.processes) {
-          slices[{slice.pid, slice.born}].emplace_back(&snapshot, &slice);
-        }
-      }
+  void judge(Pid pid, Watched& one) {
+    ProcessView& view = overview.processes[one.row];
+    const std::unique_ptr<Stretch> stretch = std::exchange(one.judged, std::move(one.latest));
+    if (!stretch) {
+      view.exited = true;  // its last verdict stands
+      return;
     }
-    for (auto& [id, one] : watched) one.view.exited |= !slices.contains(id);
-    for (const auto& [id, own] : slices) {
-      ProcessView& view = watched[id].view;
-      if (view.exited) continue;  // its last verdict stands
-      if (still_dormant(view.report, own)) {
-        view.report.started = info.started + own.front().first->start;
-      } else {
-        Evidence evidence;
-        for (const auto& [snapshot, slice] : own) accumulate(evidence, *snapshot, {slice, 1});
-        view.report = classify(evidence, info, id.first);
-      }
-      view.exited = own.back().second->exited;
-      view.history.push_back(view.report.level);
-      if (view.history.size() > kHistory) view.history.erase(view.history.begin());
+    if (const auto start = start_if_kept(view.report, *stretch, info.started)) {
+      view.report.started = *start;
+    } else {
+      view.report = classify(stretch->evidence, info, pid);
     }
+    view.history.push_back(view.report.level);
+    if (view.history.size() > kHistory) view.history.erase(view.history.begin());
   }
 
-  Overview summarise() const {
-    Evidence totals;
-    double switches = 0;
-    double futex_calls = 0;
-    for (const Snapshot& snapshot : refreshes.back()) {
-      accumulate(totals, snapshot, {});
-      const double scale = ratio(snapshot.seconds, snapshot.call_window);
-      for (const ProcessSlice& slice : snapshot.processes) {
-        totals.samples += slice.samples.size();
-        for (const ThreadSlice& row : slice.threads) switches += row.voluntary + row.involuntary;
-        for (const CallTally& tally : slice.calls) {
-          futex_calls += tally.call == Call::futex ? scale * tally.count : 0;
-        }
-      }
+  void add(const Snapshot& snapshot, const ProcessSlice& slice) {
+    const auto [entry, fresh] = watched.try_emplace({slice.pid, slice.born});
+    Watched& one = entry->second;
+    if (fresh) {
+      one.row = overview.processes.size();
+      overview.processes.emplace_back();
     }
-    Overview overview{.host = info.host,
-                      .time = info.started + totals.start + totals.seconds,
-                      .seconds = totals.seconds,
-                      .cpus = info.cpus,
-                      .switches_per_second = ratio(switches, totals.seconds),
-                      .overhead = overhead_of(totals, info),
-                      .lost = totals.lost};
-    if (totals.seconds_with_calls > 0)
-      overview.futex_per_second = futex_calls / totals.seconds_with_calls;
-    return overview;
+    if (overview.processes[one.row].exited) return;
+    made(one.judged).add(snapshot, slice);
+    if (!slice.exited) return made(one.latest).add(snapshot, slice);
+    one.latest.reset();
+    judge(slice.pid, one);
+    overview.processes[one.row].exited = true;
+  }
+
+  // Takes the rows out of the Overview, and leaves out those that exited a while ago.
+  std::vector<ProcessView> ranked_rows() {
+    std::vector<std::pair<std::pair<double, double>, Watched*>> ranked;
+    for (auto entry = watched.begin(); entry != watched.end();) {
+      Watched& one = entry->second;
+      const ProcessView& view = overview.processes[one.row];
+      if (view.exited && ++one.since_exit > kRefreshesShownAfterExit) {
+        entry = watched.erase(entry);
+        continue;
+      }
+      ranked.push_back({{time_lost(view), view.report.cpu}, &one});
+      ++entry;
+    }
+    std::ranges::stable_sort(ranked, std::greater{}, [](const auto& one) { return one.first; });
+    std::vector<ProcessView> rows;
+    rows.reserve(ranked.size());
+    for (const auto& [rank, one] : ranked) {
+      rows.push_back(std::move(overview.processes[std::exchange(one->row, rows.size())]));
+    }
+    return rows;
   }
 };
 
@@ -109,33 +183,17 @@ Monitor::Monitor(TraceInfo info) : impl_(std::make_unique<Impl>(Impl{std::move(i
 Monitor::~Monitor() = default;
 
 void Monitor::add(const Snapshot& snapshot) {
-  impl_->refreshes.back().push_back(snapshot);
+  impl_->totals.add(snapshot);
+  for (const ProcessSlice& slice : snapshot.processes) impl_->add(snapshot, slice);
 }
 
-Overview Monitor::refresh() {
+const Overview& Monitor::refresh() {
   Impl& self = *impl_;
-  self.judge_processes();
-  Overview overview = self.summarise();
-  overview.number = ++self.refreshed;
-  std::vector<const ProcessView*> ranked;
-  for (auto entry = self.watched.begin(); entry != self.watched.end();) {
-    Watched& one = entry->second;
-    if (one.view.exited && ++one.since_exit > kRefreshesShownAfterExit) {
-      entry = self.watched.erase(entry);
-      continue;
-    }
-    ranked.push_back(&one.view);
-    ++entry;
-  }
-  std::ranges::stable_sort(ranked, std::greater{}, [](const ProcessView* view) {
-    return std::pair(time_lost(*view), view->report.cpu);
-  });
-  overview.processes.reserve(ranked.size());
-  for (const ProcessView* view : ranked) overview.processes.push_back(*view);
-
-  if (self.refreshes.size() == kRefreshesJudged) self.refreshes.pop_front();
-  self.refreshes.emplace_back();
-  return overview;
+  for (auto& [id, one] : self.watched) self.judge(id.first, one);
+  Overview next = std::exchange(self.totals, {}).overview(self.info);
+  next.number = self.overview.number + 1;
+  next.processes = self.ranked_rows();
+  return self.overview = std::move(next);
 }
 
 }  // namespace conclevel

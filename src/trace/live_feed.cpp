@@ -13,11 +13,16 @@ LiveFeed::LiveFeed(const CaptureOptions& options, Recorder& recorder, double int
 }
 
 std::optional<Overview> LiveFeed::advance(const std::function<bool()>& interrupted, int wake_fd) {
+  const Overview* overview = next(interrupted, wake_fd);
+  return overview != nullptr ? std::optional(*overview) : std::nullopt;
+}
+
+const Overview* LiveFeed::next(const std::function<bool()>& interrupted, int wake_fd) {
   bool stopping = false;
   const auto requested = [&] { return stopping = stopping || interrupted(); };
   const double due = refresh_began_ + interval_;
   while (capture_.elapsed() < due && !capture_.finished()) {
-    if (stopping) return std::nullopt;
+    if (stopping) return nullptr;
     const Snapshot snapshot = capture_.next(due, {requested, wake_fd});
     recorder_.append(snapshot);
     monitor_.add(snapshot);
@@ -25,9 +30,9 @@ std::optional<Overview> LiveFeed::advance(const std::function<bool()>& interrupt
   // A little lateness is made up for, so that refreshes do not drift; a long stop is not.
   const double late = capture_.elapsed() - due;
   refresh_began_ = late < interval_ / 4 ? due : capture_.elapsed();
-  Overview overview = monitor_.refresh();
+  const Overview& overview = monitor_.refresh();
   recorder_.mark_refresh(overview);
-  return overview;
+  return &overview;
 }
 
 }  // namespace conclevel

@@ -116,8 +116,8 @@ Overview ReplayFeed::seek(size_t position) {
   }
   for (; next_ <= position; ++next_) {
     for (const EntryPlace& place : refreshes_[next_]) monitor_->add(read(place));
-    Overview overview = monitor_->refresh();
-    if (next_ >= keep_from) remember(next_, std::move(overview));
+    const Overview& overview = monitor_->refresh();
+    if (next_ >= keep_from) remember(next_, overview);
   }
   return recent_.at(position);
 }

@@ -48,12 +48,16 @@ Hue level_hue(int level) {
   return static_cast<Hue>(std::clamp(level, 0, static_cast<int>(Hue::level5)));
 }
 
+std::string& Line::text_in(Ink ink) {
+  if (spans_.empty() || spans_.back().ink != ink) spans_.push_back({"", ink});
+  return spans_.back().text;
+}
+
 Line& Line::add(std::string_view text, Ink ink) {
   if (text.empty()) return *this;
   const std::string safe = escape(text, unicode_);
   width_ += columns(safe);
-  if (spans_.empty() || spans_.back().ink != ink) spans_.push_back({"", ink});
-  spans_.back().text += safe;
+  text_in(ink) += safe;
   return *this;
 }
 
@@ -70,7 +74,10 @@ Line& Line::repeat(std::string_view glyph, int times, Ink ink) {
 }
 
 Line& Line::pad_to(int width, Ink ink) {
-  return repeat(" ", width - width_, ink);
+  if (width_ >= width) return *this;
+  text_in(ink).append(width - width_, ' ');
+  width_ = width;
+  return *this;
 }
 
 Line& Line::align_right(int width) {

@@ -1,5 +1,6 @@
 // From findings to a verdict, and the properties that every verdict has.
 #include <algorithm>
+#include <set>
 
 #include "tests/replay/scene.h"
 #include "tests/support/catch.h"
@@ -219,6 +220,24 @@ TEST_CASE("top notices when a dormant process stirs") {
     CHECK(report.started + report.seconds == second + 1);
   }
   CHECK(refresh_with(monitor, needless_wakes()).processes.at(0).report.level == 3);
+}
+
+TEST_CASE("top judges a process that hardly wakes less often, unless it wakes to wait for a lock") {
+  const Call call = GENERATE(Call::sleep, Call::futex);
+  Monitor monitor(Scene().info);
+  Scene dozing;
+  dozing.asleep(1, {call});
+  dozing.process().threads.at(0).voluntary = 1;
+  dozing.process().threads.at(0).running = 1e-5;
+  std::set<double> ends;
+  for (int second = 0; second < 20; ++second) {
+    dozing.snapshot.start = second;
+    const Report report = refresh_with(monitor, dozing).processes.at(0).report;
+    REQUIRE(report.state == State::idle);
+    CHECK(report.started + report.seconds > second + 1 - 5);
+    ends.insert(report.started + report.seconds);
+  }
+  CHECK((call == Call::sleep ? ends.size() <= 5 : ends.size() == 20));
 }
 
 TEST_CASE("top ranks by time lost, keeps two users of a PID apart, and lets the exited go") {

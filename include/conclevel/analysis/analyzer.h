@@ -29,8 +29,9 @@ class Monitor {
   ~Monitor();
 
   void add(const Snapshot& snapshot);
-  // Ends a refresh, which is made of the snapshots added since the last call.
-  Overview refresh();
+  // Ends a refresh, which is made of the snapshots added since the last call. The result is good
+  // until the next add().
+  const Overview& refresh();
 
  private:
   struct Impl;

@@ -14,6 +14,8 @@ class LiveFeed : public Feed {
   LiveFeed(const CaptureOptions& options, Recorder& recorder, double interval);
 
   std::optional<Overview> advance(const std::function<bool()>& interrupted, int wake_fd) override;
+  // The same without a copy: null if it was interrupted, and good until the next call.
+  const Overview* next(const std::function<bool()>& interrupted, int wake_fd);
   bool finished() const override { return capture_.finished(); }
   void set_interval(double seconds) override { interval_ = seconds; }
   void focus(Pid pid) override { capture_.focus(pid != 0 ? pid : only_); }

@@ -70,6 +70,9 @@ class Line {
   std::string text() const;
 
  private:
+  // The end of the line, to add text in this ink to.
+  std::string& text_in(Ink ink);
+
   bool unicode_;
   int width_ = 0;
   std::vector<Span> spans_;

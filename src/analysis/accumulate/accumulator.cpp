@@ -104,12 +104,13 @@ void estimate_steal(Evidence& evidence) {
 Accumulator::Accumulator(Evidence& into, const Snapshot& from, std::span<const ProcessSlice> slices)
     : evidence(into), snapshot(from), processes(slices) {
   for (const ProcessSlice& process : processes) {
-    for (const ThreadSlice& row : process.threads) tids_.insert(row.tid);
+    for (const ThreadSlice& row : process.threads) tids_.push_back(row.tid);
   }
+  std::ranges::sort(tids_);
 }
 
 Pid Accumulator::thread(const ProcessSlice& process, Pid tid) {
-  if (tids_.contains(tid) || evidence.threads.contains(tid)) return tid;
+  if (has_row(tid) || evidence.threads.contains(tid)) return tid;
   evidence.threads.try_emplace(kBriefThreads, ThreadEvidence{.pid = process.pid,
                                                              .name = "short-lived threads",
                                                              .state = ThreadState::exited});
@@ -118,7 +119,7 @@ Pid Accumulator::thread(const ProcessSlice& process, Pid tid) {
 
 std::optional<Pid> Accumulator::waker(const ProcessSlice& process, Pid tid) const {
   if (tid < 0) return std::nullopt;
-  if (tids_.contains(tid)) return tid;
+  if (has_row(tid)) return tid;
   const bool has_brief = !process.threads.empty() && process.threads.front().tid == kBriefThreads;
   return has_brief ? std::optional(kBriefThreads) : std::nullopt;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "src/analysis/accumulate/evidence.h"
 
 // The steps of accumulate().
@@ -26,7 +24,9 @@ class Accumulator {
   WaitObject& use(const ObjectKey& key, Pid tid, const WaitUse& more);
 
  private:
-  std::unordered_set<Pid> tids_;
+  bool has_row(Pid tid) const { return std::ranges::binary_search(tids_, tid); }
+
+  std::vector<Pid> tids_;  // sorted
   std::map<std::pair<const ProcessSlice*, StackId>, size_t> stack_ids_;
 };
 
