@@ -48,7 +48,7 @@ constexpr double kFewestOfSecondThread = 2;
 // Where chance predicts fewer meetings on a line than this, their absence says nothing.
 constexpr double kTellingMeetings = 4;
 
-// Long enough for a hundred samples of one busy thread.
+// Long enough for fifty to a hundred samples of one busy thread.
 constexpr double kPhaseStep = 0.2;
 // A shorter stretch is as likely to be a disturbance as a change in the program.
 constexpr double kShortestPhase = 0.45;

@@ -4,6 +4,7 @@
 
 #include "conclevel/base/clock.h"
 #include "conclevel/target/service.h"
+#include "src/capture/giving_way.h"
 #include "src/capture/image_inspector.h"
 
 namespace conclevel {
@@ -29,11 +30,15 @@ class ProcHost final : public Host {
     return conclevel::throttled_seconds(quota);
   }
   MachineTime machine_time() override { return conclevel::machine_time(); }
+  int cpus() override { return cpus_; }
   Pid own_pid() override { return getpid(); }
   double own_cpu_seconds() override { return conclevel::own_cpu_seconds(); }
+  void give_way(bool wanted) override { wanted ? giving_way_.begin() : giving_way_.end(); }
 
  private:
   Image::Options options_;
+  int cpus_ = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  GivingWay giving_way_;
 };
 
 }  // namespace

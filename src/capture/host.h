@@ -22,9 +22,12 @@ class Host {
   virtual std::optional<CpuQuota> cpu_quota_of(Pid pid) = 0;
   virtual std::optional<double> throttled_seconds(const CpuQuota& quota) = 0;
   virtual MachineTime machine_time() = 0;
+  virtual int cpus() = 0;  // that are online
 
   virtual Pid own_pid() = 0;
   virtual double own_cpu_seconds() = 0;
+  // See GivingWay.
+  virtual void give_way(bool wanted) = 0;
 };
 
 std::unique_ptr<Host> this_host(bool debuginfod);

@@ -12,6 +12,11 @@ namespace {
 // What two busy CPUs give in a slice, for want of a first one to go by.
 constexpr Count kLikelySamples = 250;
 
+// With the CPUs busier than this, work that gives way would only be late.
+constexpr double kBusyMachine = 0.75;
+// Records are cheaper in batches, so a wake-up for a look leaves them unless they are this old.
+constexpr double kRecordsMayWait = 0.05;
+
 double budget_of(const CaptureOptions& options) {
   return options.exact ? std::numeric_limits<double>::infinity() : options.overhead;
 }
@@ -56,28 +61,41 @@ void Slicer::start_samples() {
   }
 }
 
-double Slicer::look_if_due() {
-  if (!processes_.wants_looks()) return std::numeric_limits<double>::infinity();
-  if (looks_.due() <= now()) {
-    const double before = host_.own_cpu_seconds();
-    processes_.look();
-    looks_.looked(now(), host_.own_cpu_seconds() - before);
-  }
-  return looks_.due();
+bool Slicer::look_if_due() {
+  if (next_look() > now()) return false;
+  const double before = host_.own_cpu_seconds();
+  processes_.look();
+  looks_.looked(now(), host_.own_cpu_seconds() - before);
+  return true;
 }
 
+double Slicer::next_look() {
+  return processes_.wants_looks() ? looks_.due() : std::numeric_limits<double>::infinity();
+}
+
+void Slicer::drain() {
+  processes_.drain(times_);
+  drained_ = now();
+}
+
+// Looks and listings never give way: they would then see only the moments at which a CPU is free.
 void Slicer::wait_for_slice_end(const Capture::Interrupt& interrupt) {
   while (!(interrupt.requested && interrupt.requested())) {
-    const double pause = windows_.tend();
+    const double pause = windows_.tend([&] { give_way(); });
+    host_.give_way(false);
     if (pause <= 0) return;
     if (windows_.need_attention()) {
       probe_.wait(pause, false, interrupt.wake_fd);
       continue;
     }
     const double slice_due = now() + pause;
-    processes_.drain(times_);
+    if (!look_if_due() || now() - drained_ >= kRecordsMayWait) {
+      give_way();
+      drain();
+      host_.give_way(false);
+    }
     if (!open_ended_ && processes_.all_gone()) return;
-    const double due = std::min(slice_due, look_if_due());
+    const double due = std::min(slice_due, next_look());
     probe_.wait(std::max(0.0, due - now()), true, interrupt.wake_fd);
   }
 }
@@ -87,6 +105,7 @@ void Slicer::take_machine_time(Snapshot& snapshot) {
   if (before.busy == 0) return;
   snapshot.machine_busy = std::max(0.0, machine_.busy - before.busy);
   snapshot.machine_stolen = std::max(0.0, machine_.stolen - before.stolen);
+  cpus_to_spare_ = snapshot.machine_busy < kBusyMachine * host_.cpus() * snapshot.seconds;
 }
 
 // perf stops a timer that fires too often between two scheduler ticks, as on a CPU that has none,
@@ -113,6 +132,7 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
 }
 
 Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
+  host_.give_way(false);
   Snapshot snapshot{.start = elapsed(), .sample_period = sample_period_};
   // A little over, so that rounding never leaves the caller a sliver of a slice to ask for.
   windows_.begin(times_.start_ns, until - snapshot.start + 1e-6);
@@ -122,13 +142,19 @@ Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
   snapshot.seconds = seconds_between(times_.start_ns, times_.end_ns);
   times_.switches_opened_ns = windows_.end(times_.end_ns, snapshot);
   processes_.list(times_);
+  give_way();  // and so does the caller, until the next slice
   windows_.settle();
-  processes_.drain(times_);
+  drain();
   processes_.harvest();
   processes_.take(snapshot);
   take_machine_time(snapshot);
   prepare_next_slice(snapshot);
   return snapshot;
+}
+
+void Slicer::rest() {
+  host_.give_way(false);
+  windows_.rest();
 }
 
 void Slicer::focus(Pid pid) {

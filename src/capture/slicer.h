@@ -20,13 +20,15 @@ class Slicer {
   double age() const { return seconds_between(times_.trace_start_ns, probe_.now_ns()); }
   bool finished() const { return !open_ended_ && processes_.empty(); }
   void focus(Pid pid);
-  void rest() { windows_.rest(); }
+  void rest();
 
  private:
   double now() const { return seconds_of(probe_.now_ns()); }
   void start_samples();
-  // Gives the time of the next look.
-  double look_if_due();
+  bool look_if_due();
+  double next_look();
+  void give_way() { host_.give_way(cpus_to_spare_); }
+  void drain();
   void wait_for_slice_end(const Capture::Interrupt& interrupt);
   void take_machine_time(Snapshot& snapshot);
   void keep_samples_in_phase();
@@ -40,7 +42,9 @@ class Slicer {
   LookPace looks_;
   std::vector<std::string> notes_;
   double sample_period_ = 0;
-  bool out_of_phase_ = false;  // at the last slice's end
+  bool out_of_phase_ = false;   // at the last slice's end
+  bool cpus_to_spare_ = false;  // in the last slice
+  double drained_ = 0;
   SliceTimes times_;
   double own_cpu_ = 0;
   MachineTime machine_;

@@ -114,6 +114,13 @@ void TracedProcesses::add_thread(const cl_thread& row, const SliceTimes& times) 
   process(pid).add_thread(row, times);
 }
 
+// Most programs that a script starts are gone before anything else is heard of them.
+void TracedProcesses::note_exec(const cl_thread& row) {
+  const auto pid = static_cast<Pid>(row.pid);
+  const bool to_open = is_named(pid) || (is_in_focus(pid) && budget_.has_plenty());
+  if (to_open || row.is_32bit != 0 || processes_.contains(pid)) process(pid).note_exec(row);
+}
+
 void TracedProcesses::drain(const SliceTimes& times) {
   probe_.drain([&](std::span<const std::uint8_t> record) {
     // Records are aligned, and all begin with their kind and process.
@@ -121,7 +128,7 @@ void TracedProcesses::drain(const SliceTimes& times) {
     const auto& row = *reinterpret_cast<const cl_thread*>(record.data());
     const auto pid = static_cast<Pid>(at.pid);
     if (pid == self_) return;
-    if (at.kind == CL_EXEC) return process(pid).note_exec(row);
+    if (at.kind == CL_EXEC) return note_exec(row);
     if (at.kind == CL_EXIT) return add_thread(row, times);
     process(pid).add_position(at, record.subspan(sizeof at, at.stack_bytes), times);
   });
@@ -130,7 +137,7 @@ void TracedProcesses::drain(const SliceTimes& times) {
 
 void TracedProcesses::list(const SliceTimes& times) {
   size_t rows = 0;
-  probe_.list_threads(Probe::Listing::all, [&](const cl_thread& row) {
+  probe_.list_threads([&](const cl_thread& row) {
     if (row.kind == CL_DESCENDANT_ROW) {
       if (static_cast<Pid>(row.pid) != self_) rivals_.add_descendant(row);
     } else if (++rows > kMostThreads && row.tid != row.pid) {
@@ -143,15 +150,26 @@ void TracedProcesses::list(const SliceTimes& times) {
 }
 
 bool TracedProcesses::wants_looks() {
-  return std::ranges::any_of(processes_, [](auto& entry) { return entry.second.wants_looks(); });
+  if (options_.combined) {
+    return std::ranges::any_of(processes_, [](auto& entry) { return entry.second.wants_looks(); });
+  }
+  // This is asked at every wake-up, and few of a machine's processes are in focus.
+  const auto wants = [&](Pid pid) {
+    const auto known = processes_.find(pid);
+    return known != processes_.end() && known->second.wants_looks();
+  };
+  return wants(focus_) || std::ranges::any_of(attended_, wants);
 }
 
 std::map<Pid, std::vector<cl_thread>> TracedProcesses::list_for_looks() {
   std::map<Pid, std::vector<cl_thread>> rows;
+  std::vector<Pid> pids;
   for (auto& [pid, process] : processes_) {
-    if (process.wants_looks()) rows[pid];
+    if (!process.wants_looks()) continue;
+    pids.push_back(pid);
+    rows[pid];
   }
-  probe_.list_threads(Probe::Listing::with_stacks, [&](const cl_thread& row) {
+  probe_.list_threads_of(pids, [&](const cl_thread& row) {
     const auto own = rows.find(static_cast<Pid>(row.pid));
     if (own != rows.end() && own->second.size() < kMostThreads) own->second.push_back(row);
   });
@@ -227,6 +245,7 @@ void TracedProcesses::share_attention(const Snapshot& snapshot) {
 void TracedProcesses::take(Snapshot& snapshot) {
   budget_.earn(snapshot.seconds);
   snapshot.processes = std::exchange(replaced_, {});
+  snapshot.processes.reserve(snapshot.processes.size() + processes_.size());
   samples_in_focus_ = 0;
   Brief brief;
   for (auto entry = processes_.begin(); entry != processes_.end();) {
@@ -245,8 +264,6 @@ void TracedProcesses::take(Snapshot& snapshot) {
     if (leftovers.brief_processes > 0) brief.guardians[slice.pid] = leftovers.brief_processes;
     snapshot.processes.push_back(std::move(slice));
   }
-  // `top` keeps several snapshots of every process on the machine.
-  snapshot.processes.shrink_to_fit();
   settle_brief(brief, snapshot);
   rivals_.name_in_snapshot(snapshot);
   if (!options_.combined) share_attention(snapshot);

@@ -51,6 +51,7 @@ class TracedProcesses {
   void update_focus(Pid pid);
   void mark_members(const std::vector<Pid>& members);
   void add_thread(const cl_thread& row, const SliceTimes& times);
+  void note_exec(const cl_thread& row);
   std::map<Pid, std::vector<cl_thread>> list_for_looks();
   void settle_brief(const Brief& brief, Snapshot& snapshot) const;
   void share_attention(const Snapshot& snapshot);

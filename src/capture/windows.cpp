@@ -58,7 +58,7 @@ void Windows::begin(std::uint64_t start_ns, double remaining) {
   watching_closely_ = false;
 }
 
-double Windows::tend() {
+double Windows::tend(const std::function<void()>& before_attaching) {
   const double left = plan_.seconds - seconds_between(start_ns_, probe_.now_ns());
   double pause = std::exchange(check_interval_, std::min(2 * check_interval_, kLongestCheck));
   std::vector<cl_group> due;
@@ -82,6 +82,7 @@ double Windows::tend() {
   if (due.empty()) return std::clamp(left, 0.0, watching_closely_ ? kLongestCheck : pause);
 
   // Attaching takes a CPU from the target, so counting starts only once all of that is done.
+  before_attaching();
   for (const cl_group group : due) probe_.attach(group);
   const std::uint64_t now_ns = probe_.now_ns();
   double shortest = plan_.seconds;
@@ -96,7 +97,7 @@ double Windows::tend() {
   // If we woke late or attaching was slow, the slice grows rather than the window shrinks.
   plan_.seconds = std::max(plan_.seconds, seconds_between(start_ns_, now_ns) + shortest);
   watching_closely_ = true;
-  return tend();
+  return tend(before_attaching);
 }
 
 bool Windows::need_attention() const {

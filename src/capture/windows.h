@@ -20,7 +20,7 @@ class Windows {
   void begin(std::uint64_t start_ns, double remaining);
   // Opens the windows that are due. Gives the seconds until there is more to do, or 0 if the slice
   // should end now.
-  double tend();
+  double tend(const std::function<void()>& before_attaching);
   // Whether other work should wait: it would disturb a short window, or keep us from detaching
   // hooks whose cost has not been checked yet.
   bool need_attention() const;

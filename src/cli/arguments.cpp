@@ -67,7 +67,8 @@ void add_trace_options(Grammar& grammar, TraceOptions& options) {
   grammar.flag("--force", "let --record overwrite a file", options.force);
   grammar.flag("--exact", "count every call and switch, whatever it costs", options.exact);
   grammar
-      .option("--overhead", {"PERCENT"}, "the budget for slowing the target (default 2)",
+      .option("--overhead", {"PERCENT"},
+              "the budget for slowing the target (default 1; 2 if brief)",
               [&](const auto& word) { options.overhead = parse_overhead(word); })
       .explain("From 0.1 to 100.");
   grammar.flag("--debuginfod", "fetch debug information from DEBUGINFOD_URLS", options.debuginfod)

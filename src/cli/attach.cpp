@@ -31,7 +31,7 @@ Report trace_with_progress(const AttachCommand& command, Capture& capture, Recor
 }  // namespace
 
 int execute(const AttachCommand& command) {
-  CaptureOptions options = capture_options(command.trace);
+  CaptureOptions options = capture_options(command.trace, command.seconds);
   add_targets(options, command.targets);
 
   Recorder recorder(command.trace);

@@ -22,7 +22,7 @@ struct ReportOptions {
 
 struct AttachCommand {
   TargetOptions targets;
-  double seconds = 3;
+  double seconds = kUsualTraceSeconds;
   TraceOptions trace;
   ReportOptions report;
 };

@@ -14,7 +14,7 @@ namespace {
 constexpr double kUntilTheEnd = 1e9;  // seconds
 
 Report trace_command(const RunCommand& command, Subprocess& child, Recorder& recorder) {
-  CaptureOptions options = capture_options(command.trace);
+  CaptureOptions options = capture_options(command.trace, command.seconds);
   options.pids = {child.pid()};
   options.children = true;
   options.from_exec = true;

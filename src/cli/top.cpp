@@ -107,8 +107,9 @@ int top_in_batches(const TopCommand& command, const CaptureOptions& options, Rec
   };
   bool recording_failed = false;
   while (output.wants_more() && !feed.finished() && !obey_signals()) {
-    const auto overview = feed.advance([] { return stop_requested() || suspend_requested(); }, -1);
-    if (overview) output.write(*overview, obey_signals);
+    const Overview* overview =
+        feed.next([] { return stop_requested() || suspend_requested(); }, -1);
+    if (overview != nullptr) output.write(*overview, obey_signals);
     recording_failed = recording_failed || report_recording_failure(recorder);
   }
   recorder.finish();
@@ -117,7 +118,8 @@ int top_in_batches(const TopCommand& command, const CaptureOptions& options, Rec
 }
 
 int top_live(const TopCommand& command) {
-  CaptureOptions options = capture_options(command.trace);
+  // A refresh gets as much as a second of `attach` does.
+  CaptureOptions options = capture_options(command.trace, kUsualTraceSeconds * command.interval);
   add_targets(options, command.targets);
   options.combined = false;
 

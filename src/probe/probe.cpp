@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "conclevel/base/clock.h"
+#include "src/probe/listing.h"
 #include "src/probe/loader.h"
 #include "src/probe/shared_array.h"
 #include "src/probe/timers.h"
@@ -21,20 +22,9 @@
 namespace conclevel {
 namespace {
 
-struct LinkCloser {
-  void operator()(bpf_link* link) const { bpf_link__destroy(link); }
-};
-using Link = std::unique_ptr<bpf_link, LinkCloser>;
-
 struct RingCloser {
   void operator()(ring_buffer* ring) const { ring_buffer__free(ring); }
 };
-
-Link attach_or_throw(const bpf_program* program) {
-  Link link(bpf_program__attach(program));
-  if (!link) throw errno_error(std::string("cannot attach ") + bpf_program__section_name(program));
-  return link;
-}
 
 unsigned possible_cpus() {
   const int cpus = libbpf_num_possible_cpus();
@@ -72,10 +62,10 @@ class BpfProbe final : public Probe {
         marks_(skeleton_->maps.marks),
         cpus_(skeleton_->maps.cpus),
         tallies_(skeleton_->maps.tallies),
-        ring_(ring_buffer__new(bpf_map__fd(skeleton_->maps.records), on_record, this, nullptr)) {
+        ring_(ring_buffer__new(bpf_map__fd(skeleton_->maps.records), on_record, this, nullptr)),
+        listing_(skeleton_->progs.list_threads) {
     if (!ring_) throw errno_error("cannot map the ring buffer");
     const auto& programs = skeleton_->progs;
-    listing_ = attach_or_throw(programs.list_threads);
     for (const bpf_program* program :
          {programs.on_new_task, programs.on_exec, programs.on_rename, programs.on_exit}) {
       task_hooks_.push_back(attach_or_throw(program));
@@ -184,23 +174,17 @@ class BpfProbe final : public Probe {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  void list_threads(Listing which, const std::function<void(const cl_thread&)>& take) override {
-    const bool all = which == Listing::all;
-    control().lists_all = all;
-    if (all) control().listed_ns = UINT64_MAX;
-    const Fd listing(bpf_iter_create(bpf_link__fd(listing_.get())));
-    if (!listing) throw errno_error("cannot list threads");
-    // All of it is read first, so that the rows are of one moment, whatever taking them costs.
-    // The kernel hands over whole rows, as long as the buffer holds a whole number of them.
-    constexpr size_t kRowsPerRead = 256;
-    size_t count = 0;
-    for (ssize_t got = -1; got != 0; count += std::max<ssize_t>(got, 0) / sizeof(cl_thread)) {
-      if (rows_.size() < count + kRowsPerRead) rows_.resize(count + kRowsPerRead);
-      got = read(listing.get(), &rows_[count], kRowsPerRead * sizeof(cl_thread));
-      if (got < 0 && errno != EAGAIN && errno != EINTR) throw errno_error("cannot list threads");
-    }
-    if (all) control().listed_ns = now_ns();
-    std::for_each_n(rows_.begin(), count, std::cref(take));
+  void list_threads(const TakeRow& take) override {
+    control().lists_all = 1;
+    control().listed_ns = UINT64_MAX;
+    const auto rows = listing_.of_machine();
+    control().listed_ns = now_ns();
+    std::ranges::for_each(rows, std::cref(take));
+  }
+
+  void list_threads_of(std::span<const Pid> pids, const TakeRow& take) override {
+    control().lists_all = 0;
+    std::ranges::for_each(listing_.of_processes(pids), std::cref(take));
   }
 
   std::vector<CpuActivity> activity() const override {
@@ -262,8 +246,7 @@ class BpfProbe final : public Probe {
   std::exception_ptr failure_;
   std::vector<Link> task_hooks_;
   std::array<std::vector<Link>, CL_GROUPS> hot_hooks_;
-  Link listing_;
-  std::vector<cl_thread> rows_;
+  ThreadListing listing_;
   SampleTimers timers_;
   Losses reported_;
   std::int64_t clock_offset_ = time_namespace_offset();

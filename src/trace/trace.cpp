@@ -1,5 +1,7 @@
 #include "conclevel/trace/trace.h"
 
+#include <algorithm>
+
 #include "conclevel/analysis/analyzer.h"
 #include "conclevel/system/console.h"
 #include "conclevel/system/signals.h"
@@ -7,11 +9,18 @@
 
 namespace conclevel {
 
-CaptureOptions capture_options(const TraceOptions& options) {
+// A short trace needs as much evidence as a usual one, and does its harm only briefly.
+double default_overhead(std::optional<double> seconds) {
+  constexpr double kUsual = 0.01;
+  constexpr double kMost = 0.02;
+  return seconds ? std::clamp(kUsual * kUsualTraceSeconds / *seconds, kUsual, kMost) : kMost;
+}
+
+CaptureOptions capture_options(const TraceOptions& options, std::optional<double> seconds) {
   const LoadedProfile profile = load_user_profile();
   CaptureOptions result;
   result.exact = options.exact;
-  result.overhead = options.overhead;
+  result.overhead = options.overhead.value_or(default_overhead(seconds));
   result.debuginfod = options.debuginfod;
   result.verbose = options.verbose;
   result.costs = profile.costs;

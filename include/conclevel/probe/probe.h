@@ -36,7 +36,6 @@ class Probe {
     bool one_report = true;  // on all the traced processes together
     bool verbose = false;
   };
-  enum class Listing : std::uint8_t { all, with_stacks };
   virtual ~Probe() = default;
 
   virtual std::uint64_t now_ns() const = 0;
@@ -70,7 +69,10 @@ class Probe {
   // until a record should not wait.
   virtual void wait(double seconds, bool for_records, int wake_fd) = 0;
   virtual void drain(const std::function<void(std::span<const std::uint8_t>)>& take) = 0;
-  virtual void list_threads(Listing which, const std::function<void(const cl_thread&)>& take) = 0;
+  using TakeRow = std::function<void(const cl_thread&)>;
+  virtual void list_threads(const TakeRow& take) = 0;
+  // Of processes that get stacks. It may give rows of other such processes too.
+  virtual void list_threads_of(std::span<const Pid> pids, const TakeRow& take) = 0;
 
   virtual std::vector<CpuActivity> activity() const = 0;
   // Since the last call.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,14 @@ struct TargetOptions {
   bool names_cgroup() const { return !cgroup.empty() || !unit.empty() || !container.empty(); }
 };
 
+constexpr double kUsualTraceSeconds = 3;
+
 // How a trace is taken: attach, run and top.
 struct TraceOptions {
   std::string record;
   bool force = false;
   bool exact = false;
-  double overhead = 0.02;
+  std::optional<double> overhead;  // a share of CPU time
   bool debuginfod = false;
   bool verbose = false;
 };

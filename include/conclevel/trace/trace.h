@@ -8,8 +8,10 @@
 // What the commands that trace have in common.
 namespace conclevel {
 
+// The budget for a trace of this length, or of unknown length, unless the user gives one.
+double default_overhead(std::optional<double> seconds);
 // With the user's profile, and nothing to trace yet.
-CaptureOptions capture_options(const TraceOptions& options);
+CaptureOptions capture_options(const TraceOptions& options, std::optional<double> seconds);
 
 struct TraceLimits {
   double seconds = 0;

@@ -1,9 +1,14 @@
 // That the tracer is safe for the machine, and does not blame a target for its own doing.
 #include <linux/bpf.h>
+#include <sched.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "conclevel/base/clock.h"
+#include "src/capture/giving_way.h"
 #include "tests/live/capture/captured.h"
 
 namespace conclevel::test {
@@ -39,6 +44,27 @@ TEST_CASE("no map allocates memory once it has been created") {
     CHECK((field_in(info, "map_flags:") & BPF_F_NO_PREALLOC) == 0);
   }
   CHECK(maps >= 5);
+}
+
+TEST_CASE("a tracer that gives way becomes ordinary again, even if it never gets to ask") {
+  GivingWay giving_way;
+  utsname system{};
+  uname(&system);
+  REQUIRE(giving_way.possible() == (strverscmp(system.release, "6.12") >= 0));
+  if (!giving_way.possible()) return;
+  bool gave_way = false;
+  // The guard may be quicker than we are.
+  for (int attempt = 0; attempt < 20 && !gave_way; ++attempt) {
+    giving_way.end();
+    CHECK(sched_getscheduler(0) == SCHED_OTHER);
+    giving_way.begin();
+    gave_way = sched_getscheduler(0) == SCHED_IDLE;
+  }
+  REQUIRE(gave_way);
+  for (const double end = monotonic_now() + 10; sched_getscheduler(0) == SCHED_IDLE;) {
+    REQUIRE(monotonic_now() < end);
+    usleep(1000);
+  }
 }
 
 TEST_CASE("more threads can come and go than the hooks have room for at once") {

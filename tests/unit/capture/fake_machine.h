@@ -42,12 +42,17 @@ struct FakeProbe final : Probe {
   void drain(const std::function<void(std::span<const std::uint8_t>)>& take) override {
     for (const auto& record : std::exchange(records, {})) take(record);
   }
-  void list_threads(Listing which, const std::function<void(const cl_thread&)>& take) override {
+  void list_threads(const TakeRow& take) override {
     if (before_listing) before_listing();
     for (cl_thread& row : threads) {
       row.time_ns = clock_ns;
-      if (which == Listing::all || (marks[Pid(row.pid)] & CL_WITH_STACKS) != 0) take(row);
+      take(row);
     }
+  }
+  void list_threads_of(std::span<const Pid> pids, const TakeRow& take) override {
+    list_threads([&](const cl_thread& row) {
+      if (std::ranges::count(pids, Pid(row.pid)) != 0) take(row);
+    });
   }
   std::vector<CpuActivity> activity() const override { return cpus; }
   Losses take_losses() override { return {}; }
@@ -152,15 +157,19 @@ struct FakeHost final : Host {
   Service service_of(Pid pid) override { return {.unit = programs[pid].name + ".service"}; }
   std::optional<CpuQuota> cpu_quota_of(Pid /*pid*/) override { return std::nullopt; }
   std::optional<double> throttled_seconds(const CpuQuota& /*quota*/) override { return 0; }
-  MachineTime machine_time() override { return {}; }
+  MachineTime machine_time() override { return machine; }
+  int cpus() override { return 2; }
   Pid own_pid() override { return kTracer; }
   double own_cpu_seconds() override { return cpu; }
+  void give_way(bool wanted) override { giving_way = wanted; }
 
   std::map<Pid, FakeProgram> programs;
   std::vector<Pid> members;
   std::multiset<Pid> opened;
   double cost_of_opening = 0;
   double cpu = 0;
+  MachineTime machine;
+  bool giving_way = false;
 };
 
 struct FakeMachine {
