@@ -25,29 +25,50 @@ struct GoroutineHandoffs {
   }
 };
 
-// Each thread's plain samples that are in these functions, and no deeper in the user's own code.
-std::map<Pid, double> samples_in(const Observed& seen,
-                                 runtime::Names runtime::Runtime::*functions) {
-  std::map<Pid, double> samples;
+// The samples in some of a runtime's functions, and no deeper in the user's own code.
+struct SamplesIn {
+  std::map<Pid, double> plain;
+  CellSet atomics;
+
+  double share(const Observed& seen) const {
+    double samples = atomics.samples();
+    for (const auto& [tid, own] : plain) samples += own;
+    return ratio(samples, seen.evidence.samples);
+  }
+};
+
+using Functions = runtime::Names runtime::Runtime::*;
+
+double share_in(const Observed& seen, Pid pid, const StackWeights& stacks, Functions functions) {
+  double inside = 0;
+  for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(pid)) {
+    for (const auto& [stack, weight] : stacks) {
+      const Stack& frames = seen.evidence.stacks()[stack];
+      if (frames.front().library && runtime::has_function(frames, runtime->*functions))
+        inside += weight;
+    }
+  }
+  return ratio(inside, weight_of(stacks));
+}
+
+// Few plain samples have a stack, but all those on atomics have their function.
+SamplesIn samples_in(const Observed& seen, Functions functions) {
+  SamplesIn samples;
   for (const auto& [tid, thread] : seen.evidence.threads) {
     const double plain =
         thread.samples - thread.kernel_samples - thread.atomic_samples - thread.spin_samples;
-    for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(thread.pid)) {
-      for (const auto& [stack, weight] : thread.ran_in) {
-        const Stack& frames = seen.evidence.stacks()[stack];
-        if (frames.front().library && runtime::has_function(frames, runtime->*functions)) {
-          samples[tid] += plain * weight / weight_of(thread.ran_in);
-        }
+    if (const double share = share_in(seen, thread.pid, thread.ran_in, functions); share > 0)
+      samples.plain[tid] = plain * share;
+  }
+  for (const auto& [key, line] : seen.evidence.lines) {
+    for (const auto& [where, cell] : line) {
+      if (where.access == Access::atomic &&
+          share_in(seen, key.pid, cell.stacks, functions) > limit::kMost) {
+        samples.atomics.members.push_back({key, where, &cell});
       }
     }
   }
   return samples;
-}
-
-double share_of_samples(const Observed& seen, const std::map<Pid, double>& by_thread) {
-  double samples = 0;
-  for (const auto& [tid, own] : by_thread) samples += own;
-  return ratio(samples, seen.evidence.samples);
 }
 
 }  // namespace
@@ -61,14 +82,15 @@ Proposals propose_goroutine_handoff(const Observed& seen) {
   }
   if (busiest == nullptr || busiest->tasks->turns == 0 || seen.per_second(seen.cpu) < kBusyCpus)
     return {};
-  std::map<Pid, double> samples = samples_in(seen, &runtime::Runtime::channel_functions);
-  const std::map<Pid, double> switching = samples_in(seen, &runtime::Runtime::switch_functions);
-  if (std::min(share_of_samples(seen, samples), share_of_samples(seen, switching)) < kNotableShare)
-    return {};
-  for (const auto& [tid, more] : switching) samples[tid] += more;
+  SamplesIn samples = samples_in(seen, &runtime::Runtime::channel_functions);
+  const SamplesIn switching = samples_in(seen, &runtime::Runtime::switch_functions);
+  if (std::min(samples.share(seen), switching.share(seen)) < kNotableShare) return {};
+  for (const auto& [tid, more] : switching.plain) samples.plain[tid] += more;
 
   Proposal proposal = propose_on(seen, *busiest, 4, Pattern::handoff, Sleeps::none);
-  proposal.plain_samples = std::move(samples);
+  proposal.plain_samples = std::move(samples.plain);
+  proposal.cells.add(samples.atomics);
+  proposal.cells.add(switching.atomics);
   proposal.at_most = Confidence::medium;
   proposal.facts = facts_of<GoroutineHandoffs>();
   return {proposal};

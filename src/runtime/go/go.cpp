@@ -75,7 +75,8 @@ Runtime go_runtime() {
           .open_reader = go::open_reader,
           .parks_tasks = true,
           .channel_functions = {"runtime.chansend", "runtime.chanrecv", "runtime.selectgo"},
-          .switch_functions = {"runtime.park_m", "runtime.gogo", "gogo"}};
+          .switch_functions = {"runtime.park_m", "runtime.gogo", "gogo", "runtime.ready",
+                               "runtime.runqget"}};
 }
 
 }  // namespace conclevel::runtime
