@@ -6,6 +6,7 @@
 namespace conclevel::runtime {
 
 Runtime cpython_runtime();
+Runtime free_threaded_cpython_runtime();
 Runtime glibc_runtime();
 Runtime go_runtime();
 Runtime jvm_runtime();
@@ -22,9 +23,14 @@ Runtime tokio_runtime();
 
 // The more specific first: most are built on a C library's locks.
 inline constexpr std::array kRuntimeTable{
-    cpython_runtime, go_runtime,       jvm_runtime,    node_runtime,  tokio_runtime,
-    rust_runtime,    openblas_runtime, openmp_runtime, tbb_runtime,   sqlite_runtime,
-    mariadb_runtime, postgres_runtime, musl_runtime,   glibc_runtime,
+    cpython_runtime,  free_threaded_cpython_runtime,
+    go_runtime,       jvm_runtime,
+    node_runtime,     tokio_runtime,
+    rust_runtime,     openblas_runtime,
+    openmp_runtime,   tbb_runtime,
+    sqlite_runtime,   mariadb_runtime,
+    postgres_runtime, musl_runtime,
+    glibc_runtime,
 };
 
 // Whether the process's executable defines this symbol: the sign of a library that is linked in.

@@ -82,9 +82,12 @@ struct Runtime {
   bool parks_tasks = false;
   // Whether a sample is in code that only one thread of a process can run at a time.
   bool (*runs_alone)(const Stack& stack) = nullptr;
+  bool runs_in_parallel = false;  // whatever another of the process's runtimes says
   // Where its tasks pass items to each other, and where it switches between them.
   Names channel_functions;
   Names switch_functions;
+  // Where a task yields for a while before it sleeps for a lock.
+  Names lock_functions;
 };
 
 // The more specific first, since most are built on a C library's locks.

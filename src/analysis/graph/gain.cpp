@@ -55,18 +55,26 @@ void lower_to_cpus(const Load& load, double useful, Ceiling& ceiling) {
                    load.by_quota ? Limit::quota : Limit::cpu);
 }
 
-// An interpreter with a global lock has one CPU for its own code, in each process.
+// An interpreter with a global lock has one CPU for its own code, in each process. Its threads let
+// go of that lock to sleep on another.
 void lower_to_interpreter(const Observed& seen, Ceiling& ceiling) {
+  std::map<Pid, double> in_futex_calls;
+  for (const WaitGroup& group : seen.groups) {
+    if (group.key.call != Call::futex) continue;
+    for (const auto& [tid, use] : group.total.threads) in_futex_calls[tid] += use.samples;
+  }
   std::map<Pid, double> alone;
   for (const auto& [tid, thread] : seen.evidence.threads) {
-    for (const runtime::Runtime* runtime : seen.evidence.runtimes_of(thread.pid)) {
+    const runtime::Runtimes runtimes = seen.evidence.runtimes_of(thread.pid);
+    if (std::ranges::any_of(runtimes, &runtime::Runtime::runs_in_parallel)) continue;
+    for (const runtime::Runtime* runtime : runtimes) {
       if (runtime->runs_alone == nullptr) continue;
       double samples = 0;
       for (const auto& [stack, weight] : thread.ran_in) {
         if (runtime->runs_alone(seen.evidence.stacks()[stack])) samples += weight;
       }
-      alone[thread.pid] +=
-          seen.per_second(thread.running) * ratio(samples, weight_of(thread.ran_in));
+      const double working = thread.running * (1 - ratio(in_futex_calls[tid], thread.samples));
+      alone[thread.pid] += seen.per_second(working) * ratio(samples, weight_of(thread.ran_in));
     }
   }
   for (const auto& [pid, cpus] : alone) ceiling.lower_to(over(1, cpus), Limit::lock);

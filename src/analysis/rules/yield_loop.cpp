@@ -21,6 +21,7 @@ struct Yields {
   double switches = 0;
   double queued = 0;
   bool stalls = false;
+  bool for_lock = false;
 
   std::vector<std::string> evidence(const Subject& subject) const {
     const std::string rate = fmt::format("{} yields a second; {} of them switch to another thread.",
@@ -33,6 +34,12 @@ struct Yields {
             rival_sentence(subject.seen.evidence)};
   }
   Advice advice(const Subject& subject) const {
+    if (for_lock) {
+      return {
+          "Threads meet at this lock so often that they keep yielding for it. Split it by "
+          "shard or by thread, or take it once for a batch.",
+          2};
+    }
     const std::string_view own = spin_advice(subject.seen, subject.group->paying_stacks());
     if (!own.empty()) return {std::string(own), 2, false};
     return {stalls ? "Sleep instead of spinning (an ordinary mutex does), or run no more busy "
@@ -42,6 +49,25 @@ struct Yields {
             2, false};
   }
 };
+
+// The lock that these yields are for, if a runtime makes them on its way to sleep for one, and they
+// take more time than the sleeps. Only the sleeps show which lock, and from which line.
+const WaitGroup* lock_behind(const Observed& seen, const WaitGroup& yields, double seconds) {
+  const auto stack = commonest_stack(seen.evidence, yields.paying_stacks());
+  const auto makes_them = [&](const runtime::Runtime* runtime) {
+    return runtime::has_function(seen.evidence.stacks()[*stack], runtime->lock_functions);
+  };
+  if (!stack || std::ranges::none_of(seen.evidence.runtimes_of(0), makes_them)) return nullptr;
+  const WaitGroup* busiest = nullptr;
+  double handovers = 0;
+  for (const WaitGroup& group : seen.groups) {
+    if (!group.tasks || group.role != Role::lock || group.is_interpreter_lock()) continue;
+    handovers += group.handovers();
+    if (busiest == nullptr || group.handovers() > busiest->handovers()) busiest = &group;
+  }
+  const bool clear = busiest != nullptr && busiest->handovers() > limit::kMost * handovers;
+  return clear && busiest->seconds() < seconds ? busiest : nullptr;
+}
 
 }  // namespace
 
@@ -74,6 +100,13 @@ Proposals propose_yield_loop(const Observed& seen) {
     Proposal& proposal = proposals.emplace_back(
         propose_on(seen, group, level, facts.stalls ? Pattern::preempted_spin : Pattern::yield_loop,
                    Sleeps::none));
+    if (const WaitGroup* lock = lock_behind(seen, group, yielding + facts.queued)) {
+      facts.for_lock = true;
+      proposal.group = seen.index_of(*lock);
+      proposal.takes.push_back({*proposal.group, Sleeps::all});
+      proposal.cells = lock->cells;
+      proposal.waits_for_work = false;
+    }
     if (facts.stalls) proposal.queued = queued_by_yields;
     proposal.facts = facts_of<Yields>(facts);
   }

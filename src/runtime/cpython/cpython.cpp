@@ -75,12 +75,11 @@ std::vector<KnownWait> python_waits() {
   };
 }
 
-// Extension modules often release the GIL for their work, and a free-threaded build has none.
+// Extension modules often release the GIL for their work.
 bool needs_gil(const Stack& stack) {
   const auto caller = std::ranges::find_if(
       stack, [](const Frame& frame) { return !frame.module.starts_with("libc."); });
-  return caller != stack.end() && matches({"libpython*", "python*"}, caller->module) &&
-         !matches({"*python3.*t", "libpython3.*t.so*"}, caller->module);
+  return caller != stack.end() && matches({"libpython*", "python*"}, caller->module);
 }
 
 }  // namespace
@@ -103,7 +102,16 @@ Runtime cpython_runtime() {
           .open_reader = [](Target& target) -> std::unique_ptr<Reader> {
             return std::make_unique<CpythonReader>(target);
           },
-          .runs_alone = needs_gil};
+          .runs_alone = needs_gil,
+          .lock_functions = {"_PyMutex_LockTimed"}};
+}
+
+// It is always found beside cpython_runtime().
+Runtime free_threaded_cpython_runtime() {
+  return {.name = "cpython-free-threaded",
+          .files = {"libpython3.*t.so*", "python3.*t"},
+          .detect = [](Target& target) { return program_defines(target, "_Py_DecRefShared"); },
+          .runs_in_parallel = true};
 }
 
 }  // namespace conclevel::runtime
