@@ -3,8 +3,9 @@
 import json
 import re
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import tomllib
 
@@ -41,6 +42,9 @@ class Case:
     line: str = ""
     bottleneck: list[str] = field(default_factory=list)
 
+    # Fields that differ on one version of its runtime, by that version.
+    on: dict[str, dict[str, Any]] = field(default_factory=dict)
+
     # How it is run.
     flags: list[str] = field(default_factory=list)
     cpus: int = 2
@@ -51,6 +55,9 @@ class Case:
     cgroup: bool = False
     namespaces: bool = False
     grace: float = 10
+
+    def on_version(self, version: str) -> "Case":
+        return replace(self, **self.on.get(version, {}))
 
     @property
     def has_clients(self) -> bool:
@@ -88,7 +95,8 @@ def load(folder: Path = HERE / "cases") -> list[Case]:
             raise RunError(f"{path}: {error}") from error
     known = {case.name: case for case in cases}
     for case in cases:
-        check(case, known)
+        for version in ["", *case.on]:
+            check(case.on_version(version), known)
     return cases
 
 

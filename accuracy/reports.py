@@ -147,7 +147,11 @@ def rejudge(cases: list[Case], build: Path, folder: Path) -> Iterator[Result]:
             return Result(case, failure(error), "", measured, run)
 
     runs = kept_runs(folder)
-    kept = [(case, run) for case in cases for run in runs.get(case.name, [])]
+    kept = [
+        (case.on_version(run.removeprefix("@")), run)
+        for case in cases
+        for run in runs.get(case.name, [])
+    ]
     if not kept:
         raise RunError(f"{folder} has no recording of these cases; make some with --keep")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rejudge", type=Path, metavar="DIR", help="use the runs kept there; start nothing")
     add("--plot", type=Path, metavar="FILE", help="draw predicted against measured, as SVG")
     add("--python", metavar="PATH", help="the interpreter of the Python cases")
+    add("--version", default="", help="of the cases' runtime, where their labels depend on it")
     add("--namespaces", action="store_true", help="start each in new PID and mount namespaces")
     options = parser.parse_args()
     if options.runs < 1 or not options.seconds > 0:
@@ -45,7 +46,7 @@ def select(options: argparse.Namespace) -> list[Case]:
     if options.part in ("corpus", "blind"):
         cases = [case for case in cases if case.blind == (options.part == "blind")]
     chosen = [
-        case
+        case.on_version(options.version)
         for case in cases
         if (case.quick or not options.quick)
         and (case.software or not options.services)

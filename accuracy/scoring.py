@@ -176,6 +176,7 @@ def criteria(results: list[Result], needed: float = 0.95) -> Criteria:
     timed = [r for r in results if "worst_latency" in r.measured]
     return {
         "right": (enough, f"{figures}; {sum(r.verdict_right for r in results)} by verdict alone"),
+        "ran": none_of([r.case.name for r in results if r.outcome == FAILED], "could not be run"),
         "healthy": none_of(accused, "healthy runs put at level 3 or above"),
         "overconfident": none_of(overconfident, "wrong with high confidence"),
         "confident": (

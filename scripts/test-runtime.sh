@@ -14,13 +14,15 @@ failed=()
 score() {
   echo "== $cases on $1"
   PATH=$prefix/bin:$PATH scripts/as-root.sh Tracing "$runner" -B -m accuracy.runner \
-    --build "$folder" --only "$cases" --verdicts --python "$prefix/bin/python3" \
+    --build "$folder" --only "$cases" --verdicts --python "$prefix/bin/python3" --version "$number" \
     "${@:2}" "${flags[@]}" ||
     failed+=("$1")
 }
 
 for version in "$@"; do
   prefix=$(scripts/fetch-runtime.sh "$DOWNLOADS" "$version")
+  number=${version#*=}
+  number=${number/,python-freethreading/t}
   folder=$build/runtimes/$(basename "$prefix")
   mkdir -p "$folder/accuracy"
   ln -sf "$build/conclevel" "$folder/conclevel"

@@ -246,8 +246,11 @@ public final class Cases {
   private static void writePerfMap() throws Exception {
     new File("/tmp/perf-" + ProcessHandle.current().pid() + ".map").deleteOnExit();
     if (Runtime.version().feature() < 16) return; // it has no such command
+    boolean takesWords = Runtime.version().feature() >= 23;
     ManagementFactory.getPlatformMBeanServer().invoke(
-        new ObjectName("com.sun.management:type=DiagnosticCommand"), "compilerPerfmap", null, null);
+        new ObjectName("com.sun.management:type=DiagnosticCommand"), "compilerPerfmap",
+        takesWords ? new Object[] {new String[0]} : null,
+        takesWords ? new String[] {String[].class.getName()} : null);
   }
 
   public static void main(String[] args) throws Exception {

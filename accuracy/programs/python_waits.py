@@ -181,9 +181,19 @@ def serve_on_loop(blocking: bool) -> None:
     threads(lambda: asyncio.run(serve()))
 
 
+journal = os.open(os.devnull, os.O_WRONLY)
+
+
+def note_sale() -> None:
+    with stock_lock:
+        os.write(journal, b"sold\n")
+
+
 MODES: dict[str, Step] = {
     "hot-lock": lambda: threads(*[count_sale] * 4),
     "lock-alone": lambda: threads(count_sale),
+    "hot-journal": lambda: threads(*[note_sale] * 4),
+    "journal-alone": lambda: threads(note_sale),
     "long-section": lambda: threads(*[store_document] * 4),
     "short-section": lambda: threads(*[store_digest] * 4),
     "sleeping-holder": lambda: threads(*[quote_locked] * 8),
