@@ -13,7 +13,7 @@ from typing import Any
 
 from accuracy.process import RunError
 from accuracy.scoring import outcome_of
-from bench import short_processes, targets
+from bench import short_processes, targets, tracers
 from bench.targets import Subject
 from bench.tracers import NONE, OURS, PEERS, Tracer
 
@@ -26,8 +26,19 @@ PEER_ROWS = [("ticket-yield", 2), ("ticket-yield", 4), ("always-wake", 2)]
 OTHER_ROWS = [("compute", 2), ("async-churn", 1), ("matrix-per-worker", 2), ("matrix-local", 2)]
 IO_ROWS = [("io-futures", 2), ("io-blocking", 2)]
 # Healthy cases of the accuracy corpus, each under as much load as its client can give.
-SERVICES = ["mariadb-spread-rows", "gohttp-cpufree", "hikari-busy-large-pool", "gunicorn-no-lock"]
+SERVICES = {
+    "mariadb-spread-rows": [],
+    "gohttp-cpufree": tracers.GO_PROFILERS,
+    "hikari-busy-large-pool": tracers.JAVA_PROFILERS,
+    "gunicorn-no-lock": tracers.PYTHON_PROFILERS,
+}
 COST_ROWS = [("tls-add", 2), ("always-wake", 2), ("ticket-yield", 4), ("ticket-blocking", 4)]
+# What `top` watches, and its -d.
+TOP_ROWS = {
+    "top-1000": (["crowd", "1000"], 1),
+    "top-1000-d20": (["crowd", "1000"], 20),
+    "top-fork-storm": (["fork-storm"], 1),
+}
 EARLY_SLICES = 1.7  # seconds in which a trace reads symbols, and takes more stacks
 NOISE_ROW = "mutex-add-2"  # among the most erratic
 INITIAL_PID_NAMESPACE = "pid:[4026531836]"
@@ -54,10 +65,10 @@ def traced_window(subject: Subject, name: str, options: Options) -> Record:
 
 
 def interleave(
-    row: str, subject: Subject, tracers: Iterable[str], rounds: int, options: Options
+    row: str, subject: Subject, usual: Iterable[str], rounds: int, options: Options
 ) -> Iterator[Record]:
     """Every round tries each tracer once, in random order, between untraced windows."""
-    names = list(options.tracer or tracers)
+    names = list(options.tracer or usual)
     time.sleep(options.settle)
     before = subject.meter(options.window)
     for _ in range(options.rounds or rounds):
@@ -78,19 +89,22 @@ def overhead(options: Options) -> Iterator[Record]:
         rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS, *IO_ROWS]
     ):
         if wanted(row := f"{name}-{threads}", options):
-            tracers = ["default", NONE] if row == NOISE_ROW else ["default"]
+            chosen = ["default", NONE] if row == NOISE_ROW else ["default"]
             with targets.workload(options.build, name, threads) as subject:
-                yield from interleave(row, subject, tracers, 20, options)
-    for name in SERVICES:
-        if wanted(name, options):
-            with targets.service(options.build, name) as subject:
-                yield from interleave(name, subject, ["default"], 20, options)
+                yield from interleave(row, subject, chosen, 20, options)
     if wanted("uninterrupted", options):
         with targets.stress(options.build, "uninterrupted") as subject:
             yield from interleave("uninterrupted", subject, ["default"], 20, options)
     if wanted("bystander", options):
         with targets.bystander(options.build) as subject:
             yield from interleave("bystander", subject, ["default"], 20, options)
+
+
+def services(options: Options) -> Iterator[Record]:
+    for name, profilers in SERVICES.items():
+        if wanted(name, options):
+            with targets.service(options.build, name) as subject:
+                yield from interleave(name, subject, ["default", *profilers], 20, options)
 
 
 def accounted(row: str, subject: Subject, options: Options) -> Iterator[Record]:
@@ -140,8 +154,16 @@ def peers(options: Options) -> Iterator[Record]:
 
 
 def latency(options: Options) -> Iterator[Record]:
-    with targets.request_reply(options.build) as subject:
-        yield from interleave("request-reply", subject, ["default", NONE], 20, options)
+    """On one CPU, every burst of the tracer's work meets a request."""
+    allowed = os.sched_getaffinity(0)
+    for row, cpus in (("two-cpus", allowed), ("one-cpu", {max(allowed)})):
+        if wanted(row, options):
+            os.sched_setaffinity(0, cpus)
+            try:
+                with targets.request_reply(options.build) as subject:
+                    yield from interleave(row, subject, ["default", NONE], 20, options)
+            finally:
+                os.sched_setaffinity(0, allowed)
 
 
 def whole_trace(subject: Subject, name: str, seconds: float, options: Options) -> Record:
@@ -184,16 +206,17 @@ def scale(options: Options) -> Iterator[Record]:
                 # Only --exact meets every address and every thread.
                 for name in (options.tracer or ["default", "exact"]) * (options.rounds or 1):
                     yield {"subject": row, **whole_trace(subject, name, 3, options)}
-    if wanted("top-1000", options):
-        for record in watch_top(options, ["crowd", "1000"], 10, options.rounds or 1):
-            yield {"subject": "top-1000", **record}
-    if wanted("top-fork-storm", options):
-        for record in watch_top(options, ["fork-storm"], 3, options.rounds or 1):
-            yield {"subject": "top-fork-storm", **record}
+    for row, (mode, refresh) in TOP_ROWS.items():
+        if wanted(row, options):
+            for record in watch_top(options, mode, refresh, max(5, refresh), options.rounds or 2):
+                yield {"subject": row, **record}
 
 
-def watch_top(options: Options, mode: list[str], every: float, count: int) -> Iterator[Record]:
+def watch_top(
+    options: Options, mode: list[str], refresh: float, every: float, count: int
+) -> Iterator[Record]:
     with targets.stress(options.build, *mode) as crowd:
+        crowd.flags = ["-d", str(refresh)]
         with Tracer("top", options.build, crowd) as top:
             top.wait_attached()
             time.sleep(3)  # the first refreshes meet every process for the first time
@@ -215,12 +238,13 @@ def watch_top(options: Options, mode: list[str], every: float, count: int) -> It
 def soak(options: Options) -> Iterator[Record]:
     samples = 40
     every = options.minutes * 60 / samples
-    for record in watch_top(options, ["churning-crowd", "20"], every, samples):
+    for record in watch_top(options, ["churning-crowd", "20"], 1, every, samples):
         yield {"subject": "process-churn", **record}
 
 
 PARTS: dict[str, Callable[[Options], Iterator[Record]]] = {
     "overhead": overhead,
+    "services": services,
     "cost": cost,
     "short": short,
     "peers": peers,

@@ -56,7 +56,7 @@ def agrees_with_py_spy(mode: str, options: argparse.Namespace) -> bool:
         with Tracer("default", options.build, subject, seconds=1) as tracer:
             tracer.process.wait()
             findings = tracer.report()["findings"]
-        theirs = commonest_line(subject.pid, options.py_spy)
+        theirs = commonest_line(subject.pid, options.build / "bench/py-spy")
     site = findings[0]["sites"][0] if findings and findings[0]["sites"] else None
     ours = f"{Path(site['file']).name}:{site['line']}" if site else "no finding"
     print(f"{mode}: conclevel {ours}, py-spy {theirs}")
@@ -68,7 +68,6 @@ def main() -> int:
     add = parser.add_argument
     add("--only", choices=["throughput", "py-spy"], help="default: both")
     add("--build", type=Path, default=Path("build"), metavar="DIR")
-    add("--py-spy", type=Path, default=Path("py-spy"), metavar="PATH")
     add("--rounds", type=int, default=24, metavar="N", help="traced windows; default 24")
     add("--window", type=float, default=1, metavar="S", help="default 1")
     add("--settle", type=float, default=0.3, metavar="S", help="after attaching; default 0.3")

@@ -10,7 +10,7 @@ from pathlib import Path
 from accuracy.process import RunError, exit_on_signals
 from bench import chart, tables
 from bench.parts import PARTS, Record
-from bench.tracers import NONE, OURS, PEERS
+from bench.tracers import NONE, OURS, PEERS, PROFILERS
 
 CPUS = 2
 
@@ -21,11 +21,12 @@ def parse_arguments() -> argparse.Namespace:
     add("parts", nargs="*", help=f"{', '.join(PARTS)} or report (default: all but soak)")
     add("--build", type=Path, default=Path("build"), metavar="DIR")
     add("--only", action="append", metavar="GLOB", help="rows to measure; may be repeated")
-    add("--tracer", action="append", choices=[NONE, *OURS, *PEERS], help="instead of the part's")
+    tracers = [NONE, *OURS, *PEERS, *PROFILERS]
+    add("--tracer", action="append", choices=tracers, help="instead of the part's")
     add("--threads", action="append", type=int, metavar="N", help="for overhead's workloads")
     add("--rounds", type=int, metavar="N", help="windows or runs for each row and tracer")
     add("--window", type=float, default=0.5, metavar="S", help="default 0.5")
-    add("--settle", type=float, default=0.3, metavar="S", help="after attaching; default 0.3")
+    add("--settle", type=float, default=1.2, metavar="S", help="after attaching; default 1.2")
     add("--minutes", type=float, default=20, help="of the soak; default 20")
     add("--results", type=Path, metavar="FILE", help="default: DIR/bench/results.jsonl")
     add("--chart", type=Path, metavar="FILE", help="default: the results file, as .svg")

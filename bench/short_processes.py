@@ -10,11 +10,11 @@ from typing import Any
 from accuracy.process import RunError
 from accuracy.scoring import outcome_of
 
-SOURCES = 60
+SOURCES = 200
 JOBS = {
-    "shell-loop": "for j in 1 2; do (for i in $(seq 1500); do /bin/true; done) & done; wait",
+    "shell-loop": "for j in 1 2; do (for i in $(seq 3000); do /bin/true; done) & done; wait",
     "make-j2": "make -s -j2 -B",
-    "xargs-P2": "seq 2000 | xargs -P2 -n1 /bin/true",
+    "xargs-P2": "seq 4000 | xargs -P2 -n1 /bin/true",
 }
 # Timed from inside, which leaves out loading the BPF programs and writing the report.
 TIMED = 'began=$(date +%s%N); sh -c "$0"; echo $(($(date +%s%N) - began))'

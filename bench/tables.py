@@ -65,6 +65,17 @@ def overhead(records: list[Record]) -> str:
     return table([*header, "own CPU, of a core", "stated cost", "level"], rows)
 
 
+def services(records: list[Record]) -> str:
+    rows = []
+    for (subject, tracer), group in sorted(grouped(records).items()):
+        kept, ours = ratio(group), tracer in OURS
+        name = f"conclevel, {tracer}" if ours else tracer
+        rows.append(
+            [subject, name, str(kept.windows), str(kept), kept.against(0.99) if ours else ""]
+        )
+    return table(["service", "tracer", "windows", "throughput kept", "0.99"], rows)
+
+
 def cost(records: list[Record]) -> str:
     rows = []
     for (subject, _), group in grouped(records).items():
@@ -103,12 +114,13 @@ def peers(records: list[Record]) -> str:
 
 def latency(records: list[Record]) -> str:
     rows = []
-    for (_, tracer), group in sorted(grouped(records).items()):
+    for (subject, tracer), group in sorted(grouped(records).items()):
         moved = ratio(group)
         p99s = [median(group, key, ".0f", 1e-6) for key in ("before", "during")]
         goal = "" if tracer == NONE else moved.against(0.95, 1.05)
-        rows.append([tracer, str(moved.windows), *p99s, str(moved), goal])
-    return table(["tracer", "windows", "p99 before, µs", "during, µs", "ratio", "within 5%"], rows)
+        rows.append([subject, tracer, str(moved.windows), *p99s, str(moved), goal])
+    header = ["server", "tracer", "windows", "p99 before, µs", "during, µs", "ratio", "within 5%"]
+    return table(header, rows)
 
 
 def start_up(records: list[Record]) -> str:
@@ -148,6 +160,7 @@ def soak(records: list[Record]) -> str:
 
 TABLES: dict[str, Callable[[list[Record]], str]] = {
     "overhead": overhead,
+    "services": services,
     "cost": cost,
     "short": short,
     "peers": peers,

@@ -24,7 +24,7 @@ SLOT_WORDS = 16  # in a progress file, a count every 128 bytes
 class Subject:
     pid: int  # what tracers attach to
     meter: Meter
-    flags: Sequence[str] = ()  # for `conclevel attach`
+    flags: Sequence[str] = ()  # for `conclevel attach` or `top`
 
 
 def rate_of(count: Callable[[], int]) -> Meter:

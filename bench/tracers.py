@@ -15,6 +15,10 @@ from bench.targets import Subject
 
 OURS = ["default", "exact", "top"]
 PEERS = ["offcputime", "perf stat", "syscount -L", "bpftrace", "strace -fc"]
+GO_PROFILERS = ["block and mutex profiles"]
+JAVA_PROFILERS = ["jcmd Thread.print", "Flight Recorder"]
+PYTHON_PROFILERS = ["py-spy", "py-spy --nonblocking"]
+PROFILERS = [*GO_PROFILERS, *JAVA_PROFILERS, *PYTHON_PROFILERS]
 NONE = "no tracer"
 
 # tracefs at both of the paths where tools look for it, visible to nobody else.
@@ -35,20 +39,47 @@ tracepoint:syscalls:sys_exit_futex, tracepoint:syscalls:sys_exit_sched_yield /@b
 }"""
 
 
+def until_interrupted(start: str = ":", each_second: str = ":", stop: str = ":") -> list[str]:
+    loop = f"while :; do {each_second}; sleep 1 & wait; done"
+    return ["bash", "-ec", f"trap '{stop}; kill $! || :; exit' INT; {start}; {loop}"]
+
+
 def command_for(name: str, build: Path, subject: Subject, seconds: float) -> list[str]:
     conclevel, target = str(build / "conclevel"), str(subject.pid)
     attach = [conclevel, "attach", target, "-d", str(seconds), "--json", *subject.flags]
+    py_spy = [str(build / "bench/py-spy"), "record", "--idle", "--subprocesses", "-p", target]
+    py_spy += ["--format", "raw", "--output", os.devnull]
     if name == "top" and os.readlink(f"/proc/{target}/ns/pid") == os.readlink("/proc/self/ns/pid"):
         raise RunError("top is measured only on a subject with a PID namespace of its own")
     return {
         "default": attach,
         "exact": [*attach, "--exact"],
-        "top": ["nsenter", "--target", target, "--pid", "--mount", conclevel, "top", "-b"],
+        "top": [
+            "nsenter",
+            "-t",
+            target,
+            "--pid",
+            "--mount",
+            conclevel,
+            "top",
+            "-b",
+            *subject.flags,
+        ],
         "offcputime": [*WITH_TRACEFS, "offcputime", "-p", target],
         "perf stat": [*WITH_TRACEFS, "perf", "stat", "-e", PERF_EVENTS, "-p", target],
         "syscount -L": [*WITH_TRACEFS, "syscount", "-L", "-p", target],
         "bpftrace": [*WITH_TRACEFS, "bpftrace", "-e", HISTOGRAM.replace("PID", target)],
         "strace -fc": ["strace", "-fc", "-p", target],
+        "block and mutex profiles": until_interrupted(
+            start=f"kill -USR1 {target}", stop=f"kill -USR2 {target}"
+        ),
+        "jcmd Thread.print": until_interrupted(each_second=f"jcmd {target} Thread.print"),
+        "Flight Recorder": until_interrupted(
+            start=f"jcmd {target} JFR.start name=bench settings=profile disk=false",
+            stop=f"jcmd {target} JFR.stop name=bench",
+        ),
+        "py-spy": py_spy,
+        "py-spy --nonblocking": [*py_spy, "--nonblocking"],
     }[name]
 
 
@@ -83,6 +114,8 @@ class Tracer:
         return found
 
     def _attached(self) -> bool:
+        if self.name in PROFILERS:
+            return True  # nothing shows it from outside, so the wait before a window has to do
         if self.name == "strace -fc":
             return proc_number(proc_text(f"/proc/{self._target}/status"), "TracerPid") != 0
         if self.name == "top" and self.pid == self.process.pid:

@@ -2,10 +2,16 @@
 BENCH_SUBJECTS := $(patsubst bench/subjects/%.cpp,$(BUILD)/bench/%,$(wildcard bench/subjects/*.cpp))
 
 .PHONY: bench bench-programs bench-test
-bench: all bench-programs accuracy-programs
+bench: all bench-programs accuracy-programs $(BUILD)/bench/py-spy
 	$(Q)scripts/as-root.sh Tracing $(PYTHON) -B -m bench.runner --build $(BUILD) $(BENCH_FLAGS)
 
 bench-programs: $(BENCH_SUBJECTS)
+
+PY_SPY := $(DOWNLOADS)/py-spy-0.4.4/bin/py-spy
+$(PY_SPY):
+	$(Q)$(PYTHON) -m venv $(dir $(@D)) && $(@D)/pip install --quiet --disable-pip-version-check py-spy==0.4.4
+$(BUILD)/bench/py-spy: $(PY_SPY)
+	$(Q)mkdir -p $(@D) && ln -sf $(abspath $<) $@
 
 bench-test:
 	$(Q)$(PYTHON) -m unittest $(wildcard bench/*_test.py)

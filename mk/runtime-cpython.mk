@@ -14,11 +14,6 @@ test-runtime-cpython: $(BUILD)/conclevel $(BUILD)/tests/unit-runtime
 	$(Q)$(ACCURACY) --only '$(CPYTHON_CASES)' $(ACCURACY_FLAGS)
 	$(call test_runtime,$(CPYTHON_CASES),,$(CPYTHON_VERSIONS))
 
-PY_SPY := $(DOWNLOADS)/py-spy-0.4.4/bin/py-spy
-$(PY_SPY):
-	$(Q)$(PYTHON) -m venv $(dir $(@D)) && $(@D)/pip install --quiet --disable-pip-version-check py-spy==0.4.4
-
 .PHONY: bench-python
-bench-python: $(BUILD)/conclevel $(PY_SPY)
-	$(Q)scripts/as-root.sh Tracing $(PYTHON) -B -m bench.python --build $(BUILD) \
-	  --py-spy $(PY_SPY) $(BENCH_FLAGS)
+bench-python: $(BUILD)/conclevel $(BUILD)/bench/py-spy
+	$(Q)scripts/as-root.sh Tracing $(PYTHON) -B -m bench.python --build $(BUILD) $(BENCH_FLAGS)
