@@ -9,7 +9,7 @@ $(GO_CORPUS) $(GO_SUBJECTS): private GO_BUILD := CGO_ENABLED=0 go build
 $(CORPUS)/go-stripped: private GO_BUILD := CGO_ENABLED=1 CC=cc go build -trimpath -buildmode=pie \
   -ldflags='-s -w -linkmode=external'
 $(BUILD)/tests/subjects/goroutines-stripped: private GO_BUILD += -ldflags='-s -w'
-$(GO_CORPUS): accuracy/programs/cases.go accuracy/programs/waiting.go
+$(GO_CORPUS): $(wildcard accuracy/programs/*.go)
 $(GO_SUBJECTS): tests/subjects/goroutines.go
 $(GO_CORPUS) $(GO_SUBJECTS):
 	$(call say,GO,$@)

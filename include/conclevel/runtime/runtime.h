@@ -86,6 +86,8 @@ struct Runtime {
   // Where its tasks pass items to each other, and where it switches between them.
   Names channel_functions;
   Names switch_functions;
+  // A task with one of these in its stack is answering a request.
+  Names request_functions;
   // Where a task yields for a while before it sleeps for a lock.
   Names lock_functions;
 };

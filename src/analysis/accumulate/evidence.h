@@ -192,6 +192,7 @@ struct Evidence {
   std::map<ObjectKey, Place> names;
   std::map<SightingKey, Sighting> sightings;
   std::map<TaskObjectKey, TaskLock> task_locks;
+  std::map<TaskObjectKey, TaskQueue> task_queues;
   std::shared_ptr<StackStore> stack_store = std::make_shared<StackStore>();
   std::set<size_t> retry_stacks;  // see OpenWait::retry
 

@@ -22,6 +22,11 @@ bool is_goroutine(const TaskSample& sample) {
          (sample.activity != Activity::io || sample.call == Call::none);
 }
 
+bool queues_for_others(const TaskSample& sample) {
+  return is_goroutine(sample) && sample.object != 0 &&
+         (sample.activity == Activity::send || sample.activity == Activity::permit);
+}
+
 // The kernel's listing is a moment older than the look, and the thread may have moved on.
 bool call_fits(const TaskSample& sample) {
   switch (sample.activity) {
@@ -63,12 +68,15 @@ class LookAdder {
     const double step = sum_.snapshot.seconds / process_.looks;
     now_ = sum_.slice_start() + step * (look.front().look + 1);
     std::map<Address, std::vector<const TaskSample*>> locks;
+    std::map<Address, std::vector<const TaskSample*>> queues;
     for (const TaskSample& sample : look) {
       add_sighting(sample);
       if (sample.activity == Activity::lock) locks[sample.object].push_back(&sample);
+      if (queues_for_others(sample)) queues[sample.object].push_back(&sample);
       if (!is_goroutine(sample) && evidence_.threads.contains(sample.tid)) follow(sample, step);
     }
     for (const auto& [object, waiters] : locks) add_lock(waiters, look);
+    for (const auto& [object, waiters] : queues) add_queue(waiters);
   }
 
  private:
@@ -164,6 +172,26 @@ class LookAdder {
     lock.waiters = waiters;
     lock.oldest = wait_of(oldest);
     add_owner(lock, oldest.owner, look);
+  }
+
+  void add_queue(const std::vector<const TaskSample*>& samples) {
+    const TaskSample& oldest = **std::ranges::max_element(samples, {}, &TaskSample::age);
+    TaskQueue now{.oldest = wait_of(oldest),
+                  .last_look = evidence_.processes[process_.pid].looks + oldest.look + 1};
+    for (const TaskSample* sample : samples) {
+      now.waiters += sample->tasks;
+      now.turns += sample->turns;
+    }
+    const auto known = evidence_.task_queues.find(now.oldest.on);
+    const bool goes_on = known != evidence_.task_queues.end() && oldest.age > 0 &&
+                         oldest.age >= known->second.oldest.age;
+    now.first_waiters = goes_on ? known->second.first_waiters : now.waiters;
+    now.turns = goes_on ? known->second.turns + now.turns : 0;
+    // A sender that has a channel to itself is a generator, or has leaked.
+    if (known != evidence_.task_queues.end() ||
+        (now.waiters > 1 && evidence_.task_queues.size() < kMostTaskLocks)) {
+      evidence_.task_queues[now.oldest.on] = now;
+    }
   }
 
   Accumulator& sum_;

@@ -60,4 +60,14 @@ struct TaskLock {
   double unmoved_since = 0;  // no goroutine has been seen to get it since, in Evidence::seconds
 };
 
+// The goroutines that wait to send on one channel, or for a permit of one pool, since the look that
+// first found the longest waiter there.
+struct TaskQueue {
+  TaskWait oldest;
+  double first_waiters = 0;
+  double waiters = 0;
+  double turns = 0;  // that they have had, in arriving or in getting through
+  double last_look = 0;
+};
+
 }  // namespace conclevel

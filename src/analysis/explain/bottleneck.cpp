@@ -56,7 +56,8 @@ std::string finding_sentence(const Limiter& limiter, const Finding& finding,
                              const std::vector<Frame>& sites) {
   const std::string& name = finding.object.name;
   if (finding.pattern == Pattern::deadlock || finding.pattern == Pattern::stuck_lock) {
-    return fmt::format("Limited by {}, which is never released.", name);
+    return fmt::format("Limited by {}, which {}.", name,
+                       limiter.kind == Limit::lock ? "is never released" : "lets nothing through");
   }
   if (limiter.kind == Limit::polling) return fmt::format("Limited by the sleeps of {}.", name);
   if (limiter.kind == Limit::overhead)

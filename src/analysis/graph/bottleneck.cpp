@@ -210,8 +210,12 @@ class Search {
       case Pattern::long_section:
       case Pattern::blocked_holder:
       case Pattern::deadlock:
-      case Pattern::stuck_lock:
         return Limit::lock;
+      case Pattern::stuck_lock: {
+        const auto& tasks = group_of(claim)->tasks;
+        if (tasks && tasks->activity == Activity::send) return Limit::thread;
+        return tasks && tasks->activity == Activity::permit ? Limit::pool : Limit::lock;
+      }
       default:
         return Limit::overhead;
     }

@@ -6,13 +6,6 @@
 namespace conclevel {
 namespace {
 
-// A lock wait is stuck if it spans the trace, or this long, and the trace is no glimpse.
-constexpr double kStuckShare = 0.9;
-constexpr double kStuckAge = 2;
-constexpr double kShortestStuckTrace = 0.2;
-// A runtime's waits are timed from the first look to the last, and both lie within the trace.
-constexpr double kStuckShareOfLooks = 0.6;
-
 struct Stuck {
   double age = 0;
   Pid owner = 0;
@@ -52,17 +45,13 @@ const ThreadEvidence* living(const Evidence& evidence, Pid tid) {
   return gone ? nullptr : &thread->second;
 }
 
-double least_age(const Observed& seen, const WaitGroup& group) {
-  return std::min(kStuckAge,
-                  (group.tasks ? kStuckShareOfLooks : kStuckShare) * seen.evidence.seconds);
-}
-
 std::optional<Stuck> stuck_goroutine(const Observed& seen, const WaitGroup& group) {
   const TaskLock* lock = group.tasks->lock;
   if (lock == nullptr || lock->oldest.timed) return std::nullopt;
   const bool still_there = lock->last_look == seen.evidence.processes.at(group.key.pid).looks;
   const double age = std::min(lock->oldest.age, seen.evidence.seconds - lock->unmoved_since);
-  return still_there && age >= least_age(seen, group) ? std::optional(Stuck{age}) : std::nullopt;
+  return still_there && age >= least_stuck_age(seen, group) ? std::optional(Stuck{age})
+                                                            : std::nullopt;
 }
 
 std::optional<Stuck> stuck_thread(const Observed& seen, const WaitGroup& group) {
@@ -70,9 +59,9 @@ std::optional<Stuck> stuck_thread(const Observed& seen, const WaitGroup& group) 
     const ThreadEvidence& thread = seen.evidence.threads.at(tid);
     const double age =
         std::max(thread.wait ? thread.wait->age : 0, thread.task_wait ? thread.task_wait->age : 0);
-    if (age < least_age(seen, group) || thread.wait_may_have_ended) continue;
+    if (age < least_stuck_age(seen, group) || thread.wait_may_have_ended) continue;
     const auto wait = unended_wait(seen, thread);
-    if (!wait || wait->group != &group || wait->timed || wait->age < least_age(seen, group))
+    if (!wait || wait->group != &group || wait->timed || wait->age < least_stuck_age(seen, group))
       continue;
     if (group.total.last_handed_over > std::max(0.0, seen.evidence.seconds - wait->age)) continue;
     return Stuck{wait->age, wait->owner, living(seen.evidence, wait->owner)};
@@ -84,7 +73,6 @@ std::optional<Stuck> stuck_thread(const Observed& seen, const WaitGroup& group) 
 
 Proposals propose_stuck_lock(const Observed& seen) {
   Proposals proposals;
-  if (seen.evidence.seconds < kShortestStuckTrace) return proposals;
   for (const WaitGroup& group : seen.groups) {
     if (group.role != Role::lock || group.key.call != Call::futex) continue;
     // Threads that take turns on a condition variable may simply have run out of work.

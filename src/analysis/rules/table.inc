@@ -2,6 +2,7 @@
 // the same time the earlier gets it, so the more specific explanation comes first.
 RULE(deadlock)
 RULE(stuck_lock)
+RULE(stuck_queue)
 RULE(thread_churn)
 RULE(preempted_spin)
 RULE(yield_loop)

@@ -2,6 +2,8 @@
 
 #include "src/analysis/waits/sites.h"
 
+#include <limits>
+
 namespace conclevel {
 
 std::optional<Unended> unended_wait(const Observed& seen, const ThreadEvidence& thread) {
@@ -29,6 +31,18 @@ std::vector<Frame> wait_sites(const Observed& seen, const ThreadEvidence& thread
                      : thread.wait    ? thread.wait_stack
                                       : std::nullopt;
   return stack ? sites_of(seen.evidence, {{*stack, 1}}) : std::vector<Frame>{};
+}
+
+double least_stuck_age(const Observed& seen, const WaitGroup& group) {
+  // It spans the trace, or this long, and the trace is no glimpse.
+  constexpr double kShare = 0.9;
+  constexpr double kAge = 2;
+  constexpr double kShortestTrace = 0.2;
+  // A runtime's waits are timed from the first look to the last, and both lie within the trace.
+  constexpr double kShareOfLooks = 0.6;
+  const double seconds = seen.evidence.seconds;
+  if (seconds < kShortestTrace) return std::numeric_limits<double>::infinity();
+  return std::min(kAge, (group.tasks ? kShareOfLooks : kShare) * seconds);
 }
 
 }  // namespace conclevel

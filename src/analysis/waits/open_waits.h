@@ -19,4 +19,7 @@ std::optional<Unended> unended_wait(const Observed& seen, const ThreadEvidence& 
 // The own frame of the sleep that a thread is in, or none.
 std::vector<Frame> wait_sites(const Observed& seen, const ThreadEvidence& thread);
 
+// A wait that has lasted this long, and still does, counts as one that does not end.
+double least_stuck_age(const Observed& seen, const WaitGroup& group);
+
 }  // namespace conclevel

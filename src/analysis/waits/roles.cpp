@@ -242,6 +242,8 @@ Reasoned role_of_tasks(const Observed& seen, const WaitGroup& group) {
           tasks.capacity == 0) {
         return {Role::pool, Reason::runtime};
       }
+      if (tasks.activity == Activity::permit && group.goroutine_seconds() > 0 && !moves)
+        return {Role::queue, Reason::full_queue};
       if (group.goroutine_seconds() == 0 && group.wakers_also_wait() && group.switches_rapidly) {
         return {Role::lock, Reason::rapid_turns};
       }

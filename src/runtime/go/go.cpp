@@ -76,7 +76,9 @@ Runtime go_runtime() {
           .parks_tasks = true,
           .channel_functions = {"runtime.chansend", "runtime.chanrecv", "runtime.selectgo"},
           .switch_functions = {"runtime.park_m", "runtime.gogo", "gogo", "runtime.ready",
-                               "runtime.runqget"}};
+                               "runtime.runqget"},
+          .request_functions = {"net/http.*.ServeHTTP",
+                                "google.golang.org/grpc.(*Server).process*RPC"}};
 }
 
 }  // namespace conclevel::runtime

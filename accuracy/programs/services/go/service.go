@@ -97,6 +97,7 @@ func main() {
 		"/iofree":  backend,
 		"/iopool":  func() { withPermit(backend) },
 		"/order":   loadOrder,
+		"/leak":    func() { permits <- struct{}{} },
 	} {
 		handle := handle
 		http.HandleFunc(path, func(http.ResponseWriter, *http.Request) { handle() })
