@@ -24,8 +24,13 @@ $(BUILD)/tests/known-calls: $(BUILD)/obj/tests/kernels/known_calls.o
 $(BUILD)/tests/without-admin: $(BUILD)/obj/tests/kernels/without_admin.o
 	$(call link)
 
+$(BUILD)/tests/go-cases: $(wildcard accuracy/programs/*.go)
+	$(call say,GO,$@)
+	$(Q)mkdir -p $(@D) && CGO_ENABLED=0 GOARCH=$(if $(filter arm64,$(BPF_ARCH)),arm64,amd64) go build -o $@ $^
+
 # $(call guest_programs,BUILD)
-guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-calls tests/without-admin)
+guest_programs = $(addprefix $(1)/,conclevel conclevel-workload tests/known-calls tests/without-admin \
+  tests/go-cases)
 export IN_GUEST
 RUN_GUESTS = $(PYTHON) -B tests/kernels/run.py --only $(ONLY) --command "$$IN_GUEST"
 
@@ -53,9 +58,10 @@ ARM64_TOOLS := CXX='aarch64-linux-gnu-g++ --sysroot=$(ARM64_ROOT)' \
   LDFLAGS='-L$(ARM64_LIBRARIES) -Wl,-rpath-link=$(ARM64_LIBRARIES):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
   PKG_CONFIG='env PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig pkg-config'
 
-test-arm64:
+test-arm64: dist-arm64
 	$(call packages,build arm64)
 	$(Q)$(MAKE) $(ARM64_ROOT)/bin/busybox $(call kernels,arm64)
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/arm64 $(ARM64_TOOLS) $(call guest_programs,$(BUILD)/arm64)
 	$(Q)$(RUN_GUESTS) --architecture arm64 --sysroot $(ARM64_ROOT) --kernels $(call kernels,arm64) \
+	  --archive $(call archive,aarch64) \
 	  --programs $(ARM64_ROOT)/bin/busybox $(call guest_programs,$(BUILD)/arm64)

@@ -175,6 +175,35 @@ def frozen_process_is_stopped(guest: Guest) -> None:
     expect(report["state"] == "inconclusive" and "stopped" in report["summary"], "stopped", report)
 
 
+def goroutines_are_read(guest: Guest) -> None:
+    pid = guest.output(
+        ": >/tmp/go; sleep 3600 | go-cases sleep-under-lock >/tmp/go 2>&1 &"
+        " until grep -qx ready /tmp/go; do kill -0 $! || exit 1; sleep 0.1; done; echo $!"
+    )
+    report = trace(guest, int(pid), 2)
+    guest.run(f"kill -KILL {int(pid)}")
+    expect_level(report, 5, "blocked-holder")
+    finding = report["findings"][0]
+    named = "main.cacheLock" in finding["object"]["name"]
+    expect(named and finding["sites"][0]["function"] == "main.fetchLocked", "the lock", finding)
+
+
+def archive_needs_nothing_else(guest: Guest) -> None:
+    """It is the only thing in its root."""
+    guest.output(
+        "mkdir /bare && cd /bare && tar -xzf /conclevel-*.tar.gz && mv conclevel-* unpacked"
+        " && for d in dev proc sys tmp; do mkdir $d && mount -o rbind /$d $d || exit; done"
+    )
+    tool = "chroot /bare /unpacked/bin/conclevel"
+    with workload(guest, "always-wake", 1) as pid:
+        report = json.loads(guest.output(f"{tool} attach {pid} -d 2 --json"))
+        table = guest.output(f"{tool} top -b -n 1 -d 1 -p {pid}")
+    expect_level(report, 3, "syscall-per-op")
+    expect(str(pid) in table.split(), "its row", table)
+    calibration = guest.output(f"{tool} calibrate --only always-wake")
+    expect("always-wake" in calibration, "its row", calibration)
+
+
 def tickless_cpu_runs_its_thread(guest: Guest) -> None:
     """The guest's last CPU has no ticks while it has one thread, and counts run time seldom."""
     tickless = guest.output("cat /sys/devices/system/cpu/nohz_full")
@@ -241,6 +270,7 @@ CHECKS: dict[int, list[Check]] = {
         atomic_add_is_inconclusive,
         cgroup_is_traced_and_its_quota_named,
         top_sees_every_process,
+        goroutines_are_read,
         frozen_process_is_stopped,
         forbidden_samples_are_explained,
         lockdown_is_explained,
@@ -249,5 +279,7 @@ CHECKS: dict[int, list[Check]] = {
 }
 # These take minutes, and run only when asked for. A guest with two CPUs has one without ticks.
 SLOW_CHECKS: dict[int, list[Check]] = {1: [hooks_need_no_memory], 2: [tickless_cpu_runs_its_thread]}
+# For the archive of `make dist`, on one CPU.
+ARCHIVE_CHECKS: list[Check] = [archive_needs_nothing_else]
 # For kernels that are too old, on one CPU.
 REFUSALS: list[Check] = [old_kernel_is_refused]

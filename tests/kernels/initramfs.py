@@ -36,7 +36,7 @@ def copy_with_libraries(source: Path, copy: Path, root: Path, sysroot: Path, tri
         copy_with_libraries(find_library(name, sysroot, triplet), place, root, sysroot, triplet)
 
 
-def pack(image: Path, programs: list[Path], sysroot: Path, triplet: str) -> None:
+def pack(image: Path, programs: list[Path], files: list[Path], sysroot: Path, triplet: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         root.chmod(0o755)
@@ -44,6 +44,8 @@ def pack(image: Path, programs: list[Path], sysroot: Path, triplet: str) -> None
             (root / name).mkdir()
         for program in programs:
             copy_with_libraries(program, root / "bin" / program.name, root, sysroot, triplet)
+        for file in files:
+            shutil.copy(file, root)
         (root / "bin/sh").symlink_to("busybox")
         shutil.copy(Path(__file__).with_name("init.sh"), root / "init")
         (root / "init").chmod(0o755)

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import initramfs
-from checks import CHECKS, REFUSALS, SLOW_CHECKS, Check
+from checks import ARCHIVE_CHECKS, CHECKS, REFUSALS, SLOW_CHECKS, Check
 from guest import ARCHITECTURES, Architecture, Guest, GuestLost
 
 
@@ -21,6 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--kernels", type=Path, nargs="+", required=True)
     parser.add_argument("--too-old", type=Path, nargs="*", default=[], help="kernels to refuse")
     parser.add_argument("--programs", type=Path, nargs="+", required=True, help="with busybox")
+    parser.add_argument("--archive", type=Path, nargs="*", default=[], help="of `make dist`")
     parser.add_argument("--only", nargs="*", help="run the checks whose names have these words")
     parser.add_argument("--slow", action="store_true", help="run the slow checks instead")
     parser.add_argument("--command", help="run this in each kernel instead, and show its output")
@@ -70,6 +71,8 @@ def chosen_checks(arguments: argparse.Namespace) -> dict[int, list[Check]]:
     if arguments.command:
         return {1: [command]}
     table = SLOW_CHECKS if arguments.slow else CHECKS
+    if arguments.archive:
+        table = {**table, 1: [*ARCHIVE_CHECKS, *table[1]]}
     return {cpus: named(checks, arguments.only) for cpus, checks in table.items()}
 
 
@@ -90,7 +93,9 @@ def main() -> int:
         ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
     ):
         image = Path(folder, "initramfs")
-        initramfs.pack(image, arguments.programs, arguments.sysroot, architecture.triplet)
+        initramfs.pack(
+            image, arguments.programs, arguments.archive, arguments.sysroot, architecture.triplet
+        )
         results = [
             pool.submit(count_passes, architecture, kernel, image, cpus, checks)
             for kernel, cpus, checks in boots
