@@ -5,6 +5,8 @@
 namespace conclevel {
 namespace {
 
+constexpr double kPassingShare = 0.02;  // of a thread's life
+
 struct FullPool {
   const runtime::WorkerPool* pool = nullptr;
   size_t threads = 0;
@@ -48,19 +50,21 @@ bool jobs_end(const Observed& seen, const runtime::WorkerPool& pool) {
 
 std::optional<Proposal> propose_for_pool(const Observed& seen, const runtime::WorkerPool& pool) {
   std::vector<const WaitGroup*> in_jobs;
-  std::set<Pid> threads;
+  std::map<Pid, double> asleep;
   WaitUse busy;
   WaitUse idle;
   for (const WaitGroup& group : seen.groups) {
     const bool in_job = mostly_in(seen, group, pool, pool.job_functions);
     if (!in_job && !mostly_in(seen, group, pool, pool.idle_functions)) continue;
-    for (const auto& [tid, use] : group.total.threads) {
-      if (use.asleep > 0) threads.insert(tid);
-    }
+    for (const auto& [tid, use] : group.total.threads) asleep[tid] += use.asleep;
     (in_job ? busy : idle).add(group.total.all);
     if (in_job) in_jobs.push_back(&group);
   }
-  const double share = ratio(seen.per_second(busy.asleep), threads.size());
+  // Any thread may sleep for a moment on the pool's own mutex, or in a call that has no object.
+  const size_t threads = std::ranges::count_if(asleep, [&](const auto& entry) {
+    return entry.second > kPassingShare * seen.evidence.threads.at(entry.first).alive;
+  });
+  const double share = ratio(seen.per_second(busy.asleep), threads);
   // With a queue, a thread goes from one job straight to the next.
   const bool rests =
       !pool.finish_functions.empty() && idle.sleeps > limit::kMaterialShare * busy.sleeps;
@@ -74,7 +78,7 @@ std::optional<Proposal> propose_for_pool(const Observed& seen, const runtime::Wo
   proposal.at_most = Confidence::medium;
   proposal.busy_share = std::min(1.0, share);
   proposal.tasks_unseen = proposal.waits_for_work = true;
-  proposal.facts = facts_of<FullPool>(&pool, threads.size(), *proposal.busy_share);
+  proposal.facts = facts_of<FullPool>(&pool, threads, *proposal.busy_share);
   return proposal;
 }
 
