@@ -89,7 +89,9 @@ static __always_inline struct cl_syscall read_call(struct pt_regs* regs, __u8 cl
 static __always_inline struct cl_syscall current_call(struct task_struct* task) {
   struct pt_regs* regs = user_registers(task);
   // io_uring's threads never leave the kernel, and have the registers of the one that made them.
-  __u8 class = (task->flags & PF_IO_WORKER) ? CL_SLEEP : call_class(task, regs);
+  // An object of their own keeps their sleeps apart from those that have a stack.
+  if (task->flags & PF_IO_WORKER) return (struct cl_syscall){.call = CL_SLEEP, .object = 1};
+  __u8 class = call_class(task, regs);
   return read_call(regs, class == CL_RESTART ? resumed_class(task, regs) : class);
 }
 

@@ -14,7 +14,7 @@ enum class Call : std::uint8_t {
   none,   // no system call: user code, or a page fault
   futex,  // object: the word
   yield,
-  sleep,        // waits for a timer or a signal
+  sleep,        // waits for a timer or a signal; object: 1 for io_uring's workers
   poll,         // object: the epoll set or listening socket; 0 for poll and select
   read,         // object: the descriptor
   write,        // object: the descriptor

@@ -63,6 +63,7 @@ TEST_CASE("io_uring's own thread is not taken to be in its creator's call") {
       process.threads, [](const ThreadSlice& thread) { return thread.name.starts_with("iou-"); });
   REQUIRE(worker != process.threads.end());
   CHECK(worker->wait.value().call == Call::sleep);
+  CHECK(worker->wait.value().object != 0);
   CHECK(worker->wait.value().stack == 0);
 }
 
