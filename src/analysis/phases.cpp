@@ -30,18 +30,20 @@ void PhaseLog::add(double start, const Report& stretch) {
   if (!clear || runs_.size() >= kMostRuns) return;
   // One long wait fills a short stretch; only the whole trace can show that it never ends.
   const bool stalled = stretch.state == State::stuck;
+  const size_t before = runs_.size();
   extend(runs_, {.start = start,
                  .seconds = stretch.seconds,
                  .state = stalled ? State::classified : stretch.state,
                  .level = stalled ? 5 : stretch.level,
                  .impact = stretch.impact.value_or(0),
                  .culprit = stretch.level >= 2 ? stretch.summary : ""});
+  if (runs_.size() == before) confirmed_.insert(before - 1);
 }
 
 std::vector<Phase> PhaseLog::phases() const {
   std::vector<Phase> lasting;
-  for (const Phase& run : runs_) {
-    if (run.seconds >= limit::kShortestPhase) extend(lasting, run);
+  for (const size_t index : confirmed_) {
+    if (runs_[index].seconds >= limit::kShortestPhase) extend(lasting, runs_[index]);
   }
   return lasting.size() > 1 ? lasting : std::vector<Phase>{};
 }

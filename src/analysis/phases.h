@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "conclevel/model/report.h"
 
 namespace conclevel {
@@ -13,6 +15,8 @@ class PhaseLog {
 
  private:
   std::vector<Phase> runs_;
+  // The runs of more than one stretch. One alone may be long, and still rest on one short window.
+  std::set<size_t> confirmed_;
 };
 
 }  // namespace conclevel

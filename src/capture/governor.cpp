@@ -25,6 +25,8 @@ constexpr double kOffBeat = 1.0069;
 // Often enough to see phases and to have several windows in a second.
 constexpr double kSlice = 0.25;
 constexpr double kLongestSlice = 2;
+// Much of the tracer's work does not shrink with longer slices, and a young trace needs many.
+constexpr double kLongestShareOfAge = 0.2;
 constexpr double kJitter = 0.2;
 // A shorter window mostly shows the disturbance of opening it. On a slow machine it has to be long
 // enough for a few thousand calls.
@@ -79,9 +81,11 @@ double Governor::shortest_window() const {
 double Governor::slice_length() const {
   // The least of the last few, because reading a program's symbols is paid only once. What
   // threads cost is known without waiting for those.
-  const double own = std::max(*std::ranges::min_element(own_cpu_), threads_ * kThreadSeconds);
+  const double allowed = kOwnShare * budget_;
+  const double for_own = std::min(std::ranges::min(own_cpu_) / allowed, kLongestShareOfAge * age_);
+  const double for_threads = threads_ * kThreadSeconds / allowed;
   const double for_windows = calls_needed() ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
-  return std::min(kLongestSlice, std::max({kSlice, own / (kOwnShare * budget_), for_windows}));
+  return std::min(kLongestSlice, std::max({kSlice, for_own, for_threads, for_windows}));
 }
 
 SlicePlan Governor::plan(double remaining) {
@@ -124,7 +128,8 @@ void Governor::learn_need_for_calls(bool needed) {
   slices_needing_calls_ = needed ? kSlicesAfterNeed : std::max(0, slices_needing_calls_ - 1);
 }
 
-void Governor::learn_own_cpu(double seconds, size_t threads) {
+void Governor::learn_own_cpu(double seconds, size_t threads, double age) {
+  age_ = age;
   threads_ = threads;
   std::shift_left(own_cpu_.begin(), own_cpu_.end(), 1);
   own_cpu_.back() = seconds;

@@ -33,8 +33,8 @@ class Governor {
   bool overspent(cl_group group, std::span<const CpuActivity> since_opening) const;
 
   void learn(cl_group group, std::span<const CpuActivity> in_window, double window);
-  // What the last slice cost the tracer, and how many threads it had.
-  void learn_own_cpu(double seconds, size_t threads);
+  // What the last slice cost the tracer, how many threads it had, and how old the trace is.
+  void learn_own_cpu(double seconds, size_t threads, double age);
 
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
@@ -50,6 +50,7 @@ class Governor {
   int slices_needing_calls_ = 1;
   std::array<double, 3> own_cpu_{};
   size_t threads_ = 0;
+  double age_ = 0;
   std::minstd_rand jitter_;
 };
 

@@ -47,7 +47,7 @@ Slicer::Slicer(Probe& probe, Host& host, const CaptureOptions& options)
   if (finished()) {
     throw Error("the process exited before tracing began; start it with `conclevel run` instead");
   }
-  windows_.learn(0, threads_in(baseline), true);
+  windows_.learn(0, threads_in(baseline), 0, true);
   machine_ = host_.machine_time();
   own_cpu_ = host_.own_cpu_seconds();
 }
@@ -127,7 +127,7 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
   processes_.follow_cgroup();
   const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
   snapshot.own_cpu = own_cpu_ - before;
-  windows_.learn(snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot),
+  windows_.learn(snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot), elapsed(),
                  calls_matter(snapshot));
 }
 

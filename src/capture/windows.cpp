@@ -136,8 +136,8 @@ void Windows::settle() {
   }
 }
 
-void Windows::learn(double own_cpu, size_t threads, bool calls_matter) {
-  governor_.learn_own_cpu(own_cpu, threads);
+void Windows::learn(double own_cpu, size_t threads, double age, bool calls_matter) {
+  governor_.learn_own_cpu(own_cpu, threads, age);
   governor_.learn_need_for_calls(calls_matter);
 }
 

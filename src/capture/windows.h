@@ -28,8 +28,9 @@ class Windows {
   std::uint64_t end(std::uint64_t now_ns, Snapshot& snapshot);
   // Detaches what the next slice cannot afford. This is slow, so it comes after the listing.
   void settle();
-  // What the last slice cost the tracer, its threads, and whether it needed the call hook.
-  void learn(double own_cpu, size_t threads, bool calls_matter);
+  // What the last slice cost the tracer, its threads, when in the trace it ended, and whether it
+  // needed the call hook.
+  void learn(double own_cpu, size_t threads, double age, bool calls_matter);
   void rest();
 
  private:
