@@ -31,6 +31,8 @@ bool is_long(const Observed& seen, const WaitGroup& group) {
       forced || !group.holders.working)
     return false;
   if (group.seconds() == 0 || seen.evidence.samples == 0) return false;
+  // A long section is slept through. More time on the lock's own memory is that of a short one.
+  if (group.cells.samples() * seen.sample_seconds > group.seconds()) return false;
   double samples = 0;
   double running = 0;
   for (const auto& [tid, thread] : seen.evidence.threads) {
