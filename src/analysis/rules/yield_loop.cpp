@@ -2,6 +2,7 @@
 // nobody (3), a thread that soon yields in turn (4), or one that keeps it for a time slice (5).
 #include "src/analysis/rules/phrases.h"
 #include "src/analysis/rules/table.h"
+#include "src/analysis/waits/yield_cause.h"
 
 namespace conclevel {
 namespace {
@@ -21,7 +22,7 @@ struct Yields {
   double switches = 0;
   double queued = 0;
   bool stalls = false;
-  bool for_lock = false;
+  YieldCause cause;
 
   std::vector<std::string> evidence(const Subject& subject) const {
     const std::string rate = fmt::format("{} yields a second; {} of them switch to another thread.",
@@ -34,7 +35,9 @@ struct Yields {
             rival_sentence(subject.seen.evidence)};
   }
   Advice advice(const Subject& subject) const {
-    if (for_lock) {
+    if (cause.queue != nullptr)
+      return {"Pass work in batches: the two ends meet at the queue's lock for each item.", 1};
+    if (cause.lock != nullptr || cause.approached) {
       return {
           "Threads meet at this lock so often that they keep yielding for it. Split it by "
           "shard or by thread, or take it once for a batch.",
@@ -48,25 +51,28 @@ struct Yields {
                      "spin briefly and then sleep.",
             2, false};
   }
+  void complete(const Subject& subject, Finding& finding) const {
+    if (!cause.approached) return;
+    const Evidence& evidence = subject.seen.evidence;
+    finding.sites = sites_of(evidence, cause.approached_from);
+    finding.stacks = ranked_stacks(evidence, cause.approached_from);
+    finding.object =
+        name_memory(evidence, cause.approached->pid, cause.approached->object, finding.sites);
+  }
 };
 
-// The lock that these yields are for, if a runtime makes them on its way to sleep for one, and they
-// take more time than the sleeps. Only the sleeps show which lock, and from which line.
-const WaitGroup* lock_behind(const Observed& seen, const WaitGroup& yields, double seconds) {
-  const auto stack = commonest_stack(seen.evidence, yields.paying_stacks());
-  const auto makes_them = [&](const runtime::Runtime* runtime) {
-    return runtime::has_function(seen.evidence.stacks()[*stack], runtime->lock_functions);
-  };
-  if (!stack || std::ranges::none_of(seen.evidence.runtimes_of(0), makes_them)) return nullptr;
-  const WaitGroup* busiest = nullptr;
-  double handovers = 0;
-  for (const WaitGroup& group : seen.groups) {
-    if (!group.tasks || group.role != Role::lock || group.is_interpreter_lock()) continue;
-    handovers += group.handovers();
-    if (busiest == nullptr || group.handovers() > busiest->handovers()) busiest = &group;
+// Makes the lock or the queue that the yields are for the proposal's subject.
+void charge_to_cause(const Observed& seen, const YieldCause& cause, Proposal& proposal) {
+  const WaitGroup* subject = cause.lock != nullptr ? cause.lock : cause.queue;
+  if (subject == nullptr) return;
+  proposal.group = seen.index_of(*subject);
+  proposal.cells = subject->cells;
+  proposal.waits_for_work = subject == cause.queue;
+  proposal.takes.push_back({*proposal.group, proposal.waits_for_work ? Sleeps::none : Sleeps::all});
+  if (subject == cause.queue) {
+    proposal.level = 4;
+    proposal.pattern = Pattern::handoff;
   }
-  const bool clear = busiest != nullptr && busiest->handovers() > limit::kMost * handovers;
-  return clear && busiest->seconds() < seconds ? busiest : nullptr;
 }
 
 }  // namespace
@@ -100,13 +106,8 @@ Proposals propose_yield_loop(const Observed& seen) {
     Proposal& proposal = proposals.emplace_back(
         propose_on(seen, group, level, facts.stalls ? Pattern::preempted_spin : Pattern::yield_loop,
                    Sleeps::none));
-    if (const WaitGroup* lock = lock_behind(seen, group, yielding + facts.queued)) {
-      facts.for_lock = true;
-      proposal.group = seen.index_of(*lock);
-      proposal.takes.push_back({*proposal.group, Sleeps::all});
-      proposal.cells = lock->cells;
-      proposal.waits_for_work = false;
-    }
+    facts.cause = cause_of_yields(seen, group, yielding + facts.queued);
+    charge_to_cause(seen, facts.cause, proposal);
     if (facts.stalls) proposal.queued = queued_by_yields;
     proposal.facts = facts_of<Yields>(facts);
   }

@@ -88,6 +88,12 @@ Runtime cpython_runtime() {
   return {.name = "cpython",
           .files = {"libpython*", "python3*", "python"},
           .detect = [](Target& target) { return program_defines(target, "_PyRuntime"); },
+          // The standard library's own extension modules.
+          .is_library =
+              [](const Frame& frame) {
+                return matches({"*.cpython-3*.so"}, frame.module) &&
+                       matches({"*Modules/*"}, frame.file);
+              },
           .waits = python_waits(),
           // Before 3.11 a function's name has no class.
           .scheduler =

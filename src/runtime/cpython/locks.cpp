@@ -121,6 +121,16 @@ std::optional<NativeWait> Locks::awaited_by(const KernelThread& thread, const Th
   return with_semaphore(object, word);
 }
 
+std::optional<NativeWait> Locks::approached_in(const Walk& walk) {
+  if (walk.empty()) return std::nullopt;
+  for (const Address operand : walk.front().operands) {
+    const LockType* type = operand != 0 ? lock_type(objects_.type_of(operand)) : nullptr;
+    if (type != nullptr && type->field == 0 && type->activity == Activity::lock)
+      return wait_on(*type, operand, objects_.layout());
+  }
+  return std::nullopt;
+}
+
 // A `with` keeps the object's bound __exit__, or from 3.14 the object itself.
 std::vector<Address> Locks::entered_in(const Walk& walk) {
   const Layout& layout = objects_.layout();

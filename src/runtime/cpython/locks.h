@@ -18,6 +18,8 @@ class Locks {
 
   // What a thread that sleeps on a futex word waits for. Empty if it is nothing of Python's.
   std::optional<NativeWait> awaited_by(const KernelThread& thread, const ThreadState& state);
+  // The lock that a running thread is taking or has just used, where that can be seen.
+  std::optional<NativeWait> approached_in(const Walk& walk);
   // The objects whose `with` statements a thread is inside. A plain Lock records no holder, and
   // this stands in for one.
   std::vector<Address> entered_in(const Walk& walk);

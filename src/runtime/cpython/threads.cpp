@@ -80,9 +80,18 @@ void Threads::read(const KernelThread& thread, Moment& moment, Seen& seen) {
   seen.task.sample = {.task = static_cast<TaskId>(thread.tid), .tid = thread.tid};
   const bool whole = read_frames(thread, moment, seen);
   seen.task.stack = stacks_.of(seen.walk);
-  if (!thread.wait) return set_running(seen.task);
+  if (!thread.wait) return explain_running(seen);
   if (whole) seen.sleep = thread.sleeps;
   explain_sleep(thread, moment, seen);
+}
+
+// Without a GIL, a thread yields for a lock far more often than it sleeps for it.
+void Threads::explain_running(Seen& seen) {
+  set_running(seen.task);
+  auto lock = locks_.approached_in(seen.walk);
+  if (!lock) return;
+  seen.task.sample.object = lock->object;
+  seen.task.place = place_of(seen, std::move(lock->kind), "");
 }
 
 bool Threads::read_frames(const KernelThread& thread, const Moment& moment, Seen& seen) {

@@ -35,6 +35,7 @@ class Threads final : public Reader {
 
   void read(const KernelThread& thread, Moment& moment, Seen& seen);
   bool read_frames(const KernelThread& thread, const Moment& moment, Seen& seen);
+  void explain_running(Seen& seen);
   void explain_sleep(const KernelThread& thread, Moment& moment, Seen& seen);
   bool stands_still(const Seen& seen);
   void add_native_call(const KernelThread& thread, const NativeStack& native_stack, Seen& seen);

@@ -1,5 +1,7 @@
 #include "src/runtime/cpython/walker.h"
 
+#include <utility>
+
 namespace conclevel::runtime::cpython {
 namespace {
 
@@ -95,13 +97,19 @@ std::optional<PythonFrame> Walker::frame_at(Address address) {
   const auto offset = code ? offset_in(address, code_address, *code) : std::nullopt;
   if (!offset) return std::nullopt;
   const Code::Position position = code->position(layout_.minor, *offset);
-  return PythonFrame{address,
-                     code,
-                     *offset,
-                     position.line,
-                     pages_.word(address + layout_.frame.globals),
-                     untagged(pages_.word(address + layout_.frame.locals)),
-                     entered_by(address, *code, position.depth)};
+  PythonFrame frame{address,
+                    code,
+                    *offset,
+                    position.line,
+                    pages_.word(address + layout_.frame.globals),
+                    untagged(pages_.word(address + layout_.frame.locals)),
+                    entered_by(address, *code, position.depth)};
+  if (!layout_.free_threaded) return frame;
+  Address slot = address + layout_.frame.locals +
+                 Address{8} * (code->head.local_count + std::min(position.depth, kMostEntered));
+  for (Address& operand : frame.operands)
+    operand = untagged(pages_.word(std::exchange(slot, slot + 8)));
+  return frame;
 }
 
 // Negative for a frame that has not begun.

@@ -16,6 +16,8 @@ struct PythonFrame {
   Address self = 0;  // its first local, whatever that is
   // What its open `with` and `for` statements keep on the value stack.
   std::vector<Address> entered;
+  // Without a GIL, the next few values, which are those of the call that it makes or last made.
+  std::array<Address, 4> operands{};
 };
 // Innermost first.
 using Walk = std::vector<PythonFrame>;
