@@ -41,14 +41,19 @@ struct Stretch {
     for (const auto& [tid, thread] : evidence.threads) total += thread.*amount;
     return ratio(total, evidence.seconds);
   }
+  bool dozes() const {
+    return !eventful && per_second(&ThreadEvidence::running) <= kDozingLoad &&
+           per_second(&ThreadEvidence::voluntary) <= kDozingWakeups;
+  }
 };
 
 // A verdict rests on two refreshes: one odd refresh does not move it, and a real change has moved
-// it by the second.
+// it by the second. A refresh in which an idle process only dozed is not carried over.
 struct Watched {
   size_t row = 0;                   // in the Overview
   std::unique_ptr<Stretch> judged;  // this refresh and the one before
-  std::unique_ptr<Stretch> latest;  // this one alone
+  std::unique_ptr<Stretch> latest;  // this one alone, if there is one before
+  bool carried_over = false;
   int since_exit = 0;
 };
 
@@ -61,11 +66,10 @@ Stretch& made(std::unique_ptr<Stretch>& stretch) {
 // this gives its start: that of the stretch if the report holds for that too, and else its own.
 std::optional<double> start_if_kept(const Report& last, const Stretch& stretch, double began) {
   const double seconds = stretch.evidence.seconds;
-  if (last.state != State::idle || stretch.eventful) return std::nullopt;
-  const double load = stretch.per_second(&ThreadEvidence::running);
-  const double wakeups = stretch.per_second(&ThreadEvidence::voluntary);
+  if (last.state != State::idle || !stretch.dozes()) return std::nullopt;
   const double start = began + stretch.evidence.start;
-  if (load == 0 && wakeups == 0 && last.cpu == 0) {
+  if (stretch.per_second(&ThreadEvidence::running) == 0 &&
+      stretch.per_second(&ThreadEvidence::voluntary) == 0 && last.cpu == 0) {
     const bool as_long = std::abs(seconds - last.seconds) <= kSameLength * seconds;
     return as_long ? std::optional(start) : std::nullopt;
   }
@@ -74,9 +78,8 @@ std::optional<double> start_if_kept(const Report& last, const Stretch& stretch, 
   const auto period = [&](double time) {
     return std::floor((time + last.pid) / kSecondsBetweenDozingVerdicts);
   };
-  const bool dozes =
-      std::max(load, ratio(last.cpu, last.seconds)) <= kDozingLoad && wakeups <= kDozingWakeups;
-  if (dozes && period(start + seconds) == period(last.started + last.seconds)) return last.started;
+  const bool recent = period(start + seconds) == period(last.started + last.seconds);
+  if (recent && ratio(last.cpu, last.seconds) <= kDozingLoad) return last.started;
   return std::nullopt;
 }
 
@@ -126,7 +129,7 @@ struct Monitor::Impl {
 
   void judge(Pid pid, Watched& one) {
     ProcessView& view = overview.processes[one.row];
-    const std::unique_ptr<Stretch> stretch = std::exchange(one.judged, std::move(one.latest));
+    std::unique_ptr<Stretch> stretch = std::exchange(one.judged, std::move(one.latest));
     if (!stretch) {
       view.exited = true;  // its last verdict stands
       return;
@@ -138,6 +141,13 @@ struct Monitor::Impl {
     }
     view.history.push_back(view.report.level);
     if (view.history.size() > kHistory) view.history.erase(view.history.begin());
+
+    if (view.report.state == State::idle && stretch->dozes()) {
+      one.judged.reset();
+    } else if (!one.carried_over && !view.exited) {
+      one.judged = std::move(stretch);
+    }
+    one.carried_over = one.judged != nullptr;
   }
 
   void add(const Snapshot& snapshot, const ProcessSlice& slice) {
@@ -149,10 +159,13 @@ struct Monitor::Impl {
     }
     if (overview.processes[one.row].exited) return;
     made(one.judged).add(snapshot, slice);
-    if (!slice.exited) return made(one.latest).add(snapshot, slice);
-    one.latest.reset();
-    judge(slice.pid, one);
-    overview.processes[one.row].exited = true;
+    if (slice.exited) {
+      one.latest.reset();
+      overview.processes[one.row].exited = true;
+      judge(slice.pid, one);
+    } else if (one.carried_over) {
+      made(one.latest).add(snapshot, slice);
+    }
   }
 
   // Takes the rows out of the Overview, and leaves out those that exited a while ago.
@@ -189,7 +202,10 @@ void Monitor::add(const Snapshot& snapshot) {
 
 const Overview& Monitor::refresh() {
   Impl& self = *impl_;
-  for (auto& [id, one] : self.watched) self.judge(id.first, one);
+  // A refresh without a snapshot does not mean that every process has gone.
+  if (self.totals.evidence.seconds > 0) {
+    for (auto& [id, one] : self.watched) self.judge(id.first, one);
+  }
   Overview next = std::exchange(self.totals, {}).overview(self.info);
   next.number = self.overview.number + 1;
   next.processes = self.ranked_rows();

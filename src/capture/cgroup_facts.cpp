@@ -8,17 +8,15 @@ namespace {
 
 constexpr int kSlicesPerQuotaCheck = 40;
 // A new process may still be moved to its unit, and an old one hardly ever is.
-constexpr int kServiceCheckBackOff = 4;
-constexpr int kMostSlicesPerServiceCheck = 256;
+constexpr double kNewProcess = 1;
+constexpr int kSlicesPerServiceCheck = 256;
 
 }  // namespace
 
-void CgroupFacts::add_to(ProcessSlice& slice, Host& host, bool busy) {
+void CgroupFacts::add_to(ProcessSlice& slice, Host& host, bool busy, double age) {
   if (!slice.exited && --slices_to_service_check_ <= 0) {
     service_ = host.service_of(slice.pid);
-    slices_to_service_check_ = slices_between_service_checks_;
-    slices_between_service_checks_ =
-        std::min(kMostSlicesPerServiceCheck, slices_between_service_checks_ * kServiceCheckBackOff);
+    slices_to_service_check_ = age < kNewProcess ? 1 : kSlicesPerServiceCheck;
   }
   slice.service = service_;
   if (quota_) {

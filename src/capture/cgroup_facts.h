@@ -9,13 +9,13 @@ namespace conclevel {
 // moved, so these are looked up only now and then.
 class CgroupFacts {
  public:
-  // Call it once a slice. Only a `busy` process can be held back by a quota.
-  void add_to(ProcessSlice& slice, Host& host, bool busy);
+  // Call it once a slice. Only a `busy` process can be held back by a quota. `age` is the
+  // process's.
+  void add_to(ProcessSlice& slice, Host& host, bool busy, double age);
 
  private:
   Service service_;
   int slices_to_service_check_ = 0;
-  int slices_between_service_checks_ = 4;
   std::optional<CpuQuota> quota_;
   double throttled_ = 0;
   int slices_to_quota_check_ = 0;

@@ -269,7 +269,8 @@ ProcessSlice TracedProcess::take(double seconds, Leftovers& leftovers) {
   // The first listing only sets the counters, while hooks of unknown cost wait for our attention.
   if (born_ != 0 && !is_32bit_ && seconds > 0) add_names(seconds);
   move_named_parts(before_exec_, slice_);
-  cgroup_.add_to(slice_, host_, in_focus() || slice_.samples.size() >= kSamplesWorthDecoding);
+  cgroup_.add_to(slice_, host_, in_focus() || slice_.samples.size() >= kSamplesWorthDecoding,
+                 seconds_between(began_ns_, latest_ns_));
   slice_.stacks = stacks_.take();
   close_if_unused();
   leftovers = std::exchange(leftovers_, {});
