@@ -150,7 +150,13 @@ std::string Process::map_files_link(const Mapping& mapping) const {
 
 std::optional<FileStamp> Process::stamp_of(const Mapping& mapping) const {
   struct stat status {};
-  if (stat(map_files_link(mapping).c_str(), &status) != 0) return std::nullopt;
+  const std::string link = map_files_link(mapping);
+  if (stat(link.c_str(), &status) != 0) {
+    // Reading the link takes less privilege than following it.
+    const std::string path = errno == EPERM ? link_text(AT_FDCWD, link) : "";
+    if (path.empty() || fstat(open_in_root(path_in_root(path)).get(), &status) != 0)
+      return std::nullopt;
+  }
   return FileStamp{status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 

@@ -10,7 +10,7 @@ namespace conclevel::target {
 
 // Removes and returns what comes before `separator`, or everything if there is none.
 inline std::string_view take_until(std::string_view& text, char separator) {
-  const size_t end = std::min(text.find(separator), text.size());
+  const auto end = static_cast<size_t>(std::ranges::find(text, separator) - text.begin());
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(std::min(end + 1, text.size()));
   return taken;
