@@ -65,9 +65,9 @@ std::map<std::string, Visit> visit_all() {
   return visits;
 }
 
-const Visit& visit_to(const std::string& name) {
+const Visit& visit_to(std::string_view name) {
   static const std::map<std::string, Visit> visits = visit_all();
-  return visits.at(name);
+  return visits.at(std::string(name));
 }
 
 void check_shown(const std::string& page, const std::vector<std::string>& parts) {

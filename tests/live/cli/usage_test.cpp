@@ -140,7 +140,7 @@ TEST_CASE("zsh completes options, values, files and the command of run") {
   const TempDir folder;
   write_file(folder / "night.rec", "");
   const char* script = R"zsh(zmodload zsh/zpty; cd $1; zpty shell zsh -f
-    zpty -w shell "fpath=($2 \$fpath); path=($3 \$path); autoload compinit; compinit -uD"
+    zpty -w shell "fpath=($2 \$fpath); path=($3 \$path); autoload compinit; compinit -u -D"
     zpty -w shell 'conclevel() { [[ $1 = --complete ]] && command conclevel "$@" || echo "<<$*>>" }'
     zpty -w shell $'conclevel calibrat\t'
     zpty -w shell $'conclevel report --form\tfol\tnig\t; conclevel run -- basenam\t; exit'
