@@ -206,9 +206,9 @@ def scale(options: Options) -> Iterator[Record]:
                 # Only --exact meets every address and every thread.
                 for name in (options.tracer or ["default", "exact"]) * (options.rounds or 1):
                     yield {"subject": row, **whole_trace(subject, name, 3, options)}
-    for row, (mode, refresh) in TOP_ROWS.items():
+    for row, (crowd, refresh) in TOP_ROWS.items():
         if wanted(row, options):
-            for record in watch_top(options, mode, refresh, max(5, refresh), options.rounds or 2):
+            for record in watch_top(options, crowd, refresh, max(5, refresh), options.rounds or 2):
                 yield {"subject": row, **record}
 
 
