@@ -118,6 +118,14 @@ TEST_CASE("a runtime whose tasks could not be read gets no clean bill") {
   CHECK(contains(read.report().summary, "out of sight"));
 }
 
+TEST_CASE("one CPU's work that moves between threads is no clean bill for unseen tasks") {
+  Scene moving;
+  moving.uses({"go"}).runs(1, 0, {computing(1)}, 0, 0.5).runs(2, 1, {computing(1)}, 0.5, 1);
+  CHECK(contains(moving.report().summary, "out of sight"));
+  CHECK(moving.report().confidence < Confidence::high);
+  CHECK(plain_compute().uses({"go"}).report().confidence == Confidence::high);
+}
+
 TEST_CASE("a runtime's owners make a deadlock, named by class") {
   Scene scene;
   wait_for_monitor(scene, 1, kObject, 2);

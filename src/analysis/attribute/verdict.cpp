@@ -186,7 +186,7 @@ class Judge {
       verdict_.doubt = Doubt::crowded;
     } else if (verdict_.state == State::idle && std::ranges::any_of(evidence_.rivals, is_child)) {
       verdict_.doubt = Doubt::busy_children;
-    } else if (has_unseen_tasks() && !is_busy()) {
+    } else if (has_unseen_tasks() && !is_saturated()) {
       verdict_.doubt = Doubt::tasks_unseen;
     } else if (has_no_way_out()) {
       verdict_.doubt = Doubt::no_way_out;
@@ -220,6 +220,16 @@ class Judge {
   // Tasks that hold each other up leave their threads idle.
   bool is_busy() const {
     return seen_.per_second(seen_.cpu + time_[Use::queued]) >= limit::kSaturated;
+  }
+
+  // Tasks that take turns under a lock keep one CPU busy, on whichever thread is free.
+  bool is_saturated() const {
+    const int cpus = evidence_.allowed_cpus > 0 ? evidence_.allowed_cpus : seen_.info.cpus;
+    const auto never_rests = [&](const auto& entry) {
+      return seen_.busy_share(entry.first) >= limit::kSaturated;
+    };
+    return seen_.per_second(seen_.cpu + time_[Use::queued]) >= limit::kSaturated * cpus ||
+           std::ranges::any_of(evidence_.threads, never_rests);
   }
 
   void decide_quiet() {
