@@ -268,13 +268,17 @@ std::optional<Gain> gain_of(const Observed& seen, const Attribution& attribution
   if (proposal.pattern == Pattern::sleep_polling) ceiling.lower_to(over(1, useful), Limit::lock);
   if (ceiling.times == kNoCeiling) return std::nullopt;
 
-  // What is left of the CPU time is a difference of sampled figures.
-  const double error =
-      ratio(removal.cpu, load.working) / std::sqrt(std::max(1.0, ratio(useful, least)));
+  // What is left of the CPU time is a difference of sampled figures. Where tasks will spend their
+  // time on I/O, little hangs on it.
+  const bool waits = ceiling.limit == Limit::io;
+  const double error = (waits ? std::min(1.0, load.working / rest) : 1) *
+                       ratio(removal.cpu, load.working) /
+                       std::sqrt(std::max(1.0, ratio(useful, least)));
   const bool has_back_end = proposal.pattern == Pattern::exhausted_pool ||
                             proposal.pattern == Pattern::blocked_holder || proposal.tasks_unseen;
   Gain gain = with_range(ceiling, error, has_back_end ? kBackEndSlowdown : 1);
-  if (removal.cpu >= kCostlyOperations * load.working && gain.speedup.expected >= kWorthwhileGain)
+  if (!waits && removal.cpu >= kCostlyOperations * load.working &&
+      gain.speedup.expected >= kWorthwhileGain)
     gain.speedup.high /= kLeastOfRestLeft;
   return gain;
 }
