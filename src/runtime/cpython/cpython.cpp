@@ -75,11 +75,13 @@ std::vector<KnownWait> python_waits() {
   };
 }
 
-// Extension modules often release the GIL for their work.
+// Extension modules often release the GIL for their work. In recordings of earlier releases, only
+// its file's name shows that a build is free-threaded.
 bool needs_gil(const Stack& stack) {
   const auto caller = std::ranges::find_if(
       stack, [](const Frame& frame) { return !frame.module.starts_with("libc."); });
-  return caller != stack.end() && matches({"libpython*", "python*"}, caller->module);
+  return caller != stack.end() && matches({"libpython*", "python*"}, caller->module) &&
+         !matches({"*python3.*t", "libpython3.*t.so*"}, caller->module);
 }
 
 }  // namespace
