@@ -59,6 +59,22 @@ bool is_blocked(const TaskSample& owner) {
   }
 }
 
+// The tasks that one look found waiting for one object.
+struct Waiters {
+  const TaskSample& oldest;
+  double tasks = 0;
+  double turns = 0;
+};
+
+Waiters sum_up(const std::vector<const TaskSample*>& samples) {
+  Waiters waiters{**std::ranges::max_element(samples, {}, &TaskSample::age)};
+  for (const TaskSample* sample : samples) {
+    waiters.tasks += sample->tasks;
+    waiters.turns += sample->turns;
+  }
+  return waiters;
+}
+
 class LookAdder {
  public:
   LookAdder(Accumulator& sum, const ProcessSlice& process)
@@ -75,8 +91,8 @@ class LookAdder {
       if (queues_for_others(sample)) queues[sample.object].push_back(&sample);
       if (!is_goroutine(sample) && evidence_.threads.contains(sample.tid)) follow(sample, step);
     }
-    for (const auto& [object, waiters] : locks) add_lock(waiters, look);
-    for (const auto& [object, waiters] : queues) add_queue(waiters);
+    for (const auto& [object, waiters] : locks) add_lock(sum_up(waiters), look);
+    for (const auto& [object, waiters] : queues) add_queue(sum_up(waiters));
   }
 
  private:
@@ -151,18 +167,12 @@ class LookAdder {
     }
   }
 
-  void add_lock(const std::vector<const TaskSample*>& samples, OneLook look) {
-    const TaskSample& oldest = **std::ranges::max_element(samples, {}, &TaskSample::age);
+  void add_lock(const Waiters& found, OneLook look) {
+    const auto& [oldest, waiters, turns] = found;
     const TaskObjectKey key{process_.pid, Activity::lock, oldest.object};
     if (evidence_.task_locks.size() >= kMostTaskLocks && !evidence_.task_locks.contains(key))
       return;
     TaskLock& lock = evidence_.task_locks[key];
-    double waiters = 0;
-    double turns = 0;
-    for (const TaskSample* sample : samples) {
-      waiters += sample->tasks;
-      turns += sample->turns;
-    }
     // Requests pile up behind a hang, so arrivals prove nothing. More of them than the queue has
     // grown by means that some have left.
     const bool moved = lock.oldest.task != oldest.task || turns > waiters - lock.waiters;
@@ -174,14 +184,12 @@ class LookAdder {
     add_owner(lock, oldest.owner, look);
   }
 
-  void add_queue(const std::vector<const TaskSample*>& samples) {
-    const TaskSample& oldest = **std::ranges::max_element(samples, {}, &TaskSample::age);
+  void add_queue(const Waiters& found) {
+    const TaskSample& oldest = found.oldest;
     TaskQueue now{.oldest = wait_of(oldest),
+                  .waiters = found.tasks,
+                  .turns = found.turns,
                   .last_look = evidence_.processes[process_.pid].looks + oldest.look + 1};
-    for (const TaskSample* sample : samples) {
-      now.waiters += sample->tasks;
-      now.turns += sample->turns;
-    }
     const auto known = evidence_.task_queues.find(now.oldest.on);
     const bool goes_on = known != evidence_.task_queues.end() && oldest.age > 0 &&
                          oldest.age >= known->second.oldest.age;
