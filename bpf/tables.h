@@ -37,7 +37,8 @@ static __always_inline struct cl_tally* tally_for(struct cl_cpu* cpu, enum cl_ta
   __u64 lightest = ~0ULL;
 #pragma unroll
   for (__u32 probe = 0; probe < PROBES; probe++) {
-    __u32 index = base + ((hash + probe) & (table_slots - 1));
+    __u32 place = (hash + probe) & (table_slots - 1) & (CL_MOST_SLOTS - 1);
+    __u32 index = base + place;
     struct cl_tally* slot = bpf_map_lookup_elem(&tallies, &index);
     if (!slot) return 0;
     if (slot->key.words[2] == key->words[2] && slot->key.words[1] == key->words[1] &&
@@ -47,6 +48,7 @@ static __always_inline struct cl_tally* tally_for(struct cl_cpu* cpu, enum cl_ta
     if (slot->key.is.kind == CL_FREE) {
       slot->key = *key;
       cpu->used[table][bank]++;
+      cpu->occupied[table][bank][place / 64] |= 1ULL << (place % 64);
       return slot;
     }
     if (slot->weight <= lightest) {

@@ -111,6 +111,8 @@ struct cl_tally {
   } of;
 };
 
+enum { CL_MOST_SLOTS = 2048 };  // of a table
+
 // Written by one CPU only.
 struct cl_cpu {
   __u64 hits[CL_GROUPS];     // every run of a hook, for any process
@@ -126,6 +128,8 @@ struct cl_cpu {
   __u32 used[CL_TABLES][2];
   __u32 traced_samples;
   __u8 padding[108];  // to a multiple of two cache lines
+  // A bit for each slot in use, so that emptying a table does not push it all through the caches.
+  __u64 occupied[CL_TABLES][2][CL_MOST_SLOTS / 64];
 };
 
 // How many more stacks of each kind the hooks may send. User space tops them up between slices.

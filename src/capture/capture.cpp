@@ -18,6 +18,12 @@ Probe::Options probe_options(const CaptureOptions& options) {
           .verbose = options.verbose};
 }
 
+// Loading is by far the tracer's longest stretch of work.
+std::unique_ptr<Probe> load_giving_way(Host& host, const CaptureOptions& options) {
+  host.give_way(0);
+  return load_probe(probe_options(options));
+}
+
 TraceInfo describe_trace(const CaptureOptions& options) {
   utsname system{};
   uname(&system);
@@ -44,14 +50,14 @@ std::optional<CounterSet> counters_for(const CaptureOptions& options) {
 struct Capture::Impl {
   explicit Impl(const CaptureOptions& options)
       : info(describe_trace(options)),
-        probe(load_probe(probe_options(options))),
         host(this_host(options.debuginfod)),
+        probe(load_giving_way(*host, options)),
         counters(counters_for(options)),
         slicer(*probe, *host, options) {}
 
   TraceInfo info;
-  std::unique_ptr<Probe> probe;
   std::unique_ptr<Host> host;
+  std::unique_ptr<Probe> probe;
   std::optional<CounterSet> counters;
   Slicer slicer;
 };

@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstdint>
 #include <system_error>
@@ -13,6 +14,16 @@
 
 namespace conclevel {
 namespace {
+
+// Giving way ends when the thread has had less than this share of a CPU for this long.
+constexpr double kStarvedShare = 0.3;
+constexpr double kPatience = 0.01;
+
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 bool set_policy(pid_t thread, int policy) {
   const sched_param none{};
@@ -43,17 +54,14 @@ bool may_leave_idle_policy() {
 
 GivingWay::GivingWay() : thread_(gettid()), timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
   if (!timer_ || !is_ordinary_on_recent_scheduler() || !may_leave_idle_policy()) return;
+  pthread_getcpuclockid(pthread_self(), &thread_clock_);
   // Signals are for the thread that waits for them.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   try {
-    guard_ = std::thread([this] {
-      for (std::uint64_t expiries = 0; !stopping_;) {
-        if (read(timer_.get(), &expiries, sizeof expiries) > 0) set_policy(thread_, SCHED_OTHER);
-      }
-    });
+    guard_ = std::thread([this] { guard(); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): then it is not possible
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -67,16 +75,32 @@ GivingWay::~GivingWay() {
   guard_.join();
 }
 
+void GivingWay::guard() {
+  for (std::uint64_t expiries = 0; !stopping_;) {
+    if (read(timer_.get(), &expiries, sizeof expiries) <= 0) continue;
+    const double cpu = seconds_on(thread_clock_);
+    if (cpu - cpu_at_timer_.exchange(cpu) >= kStarvedShare * kPatience) {
+      set_timer(kPatience);
+    } else {
+      set_policy(thread_, SCHED_OTHER);
+    }
+  }
+}
+
 // It repeats, in case the first expiry came before the policy had been set.
 void GivingWay::set_timer(double seconds) {
   constexpr long kRepeatNs = 250'000'000;
-  const itimerspec timer{{0, kRepeatNs}, {0, static_cast<long>(seconds * 1e9)}};
+  const itimerspec timer{
+      {0, kRepeatNs},
+      {static_cast<time_t>(seconds), static_cast<long>(std::fmod(seconds, 1) * 1e9)}};
   timerfd_settime(timer_.get(), 0, &timer, nullptr);
 }
 
-void GivingWay::begin() {
-  if (!possible() || std::exchange(begun_, true)) return;
-  set_timer(kLongest);
+void GivingWay::begin(double asleep) {
+  if (!possible()) return;
+  begun_ = true;
+  cpu_at_timer_ = seconds_on(thread_clock_);
+  set_timer(asleep + kPatience);
   set_policy(0, SCHED_IDLE);
 }
 

@@ -10,6 +10,8 @@ namespace {
 constexpr double kSampleShare = 0.2;
 constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
 constexpr double kOwnShare = 0.4;
+// With no CPU to spare, all that the tracer uses is taken from somebody.
+constexpr double kOwnShareWhenFull = 0.25;
 
 // A sample's measured cost sets their rate only within these bounds. The tracer spends some
 // microseconds on each too, and a verdict needs some hundreds in a second.
@@ -27,6 +29,7 @@ constexpr double kSlice = 0.25;
 constexpr double kLongestSlice = 2;
 // Much of the tracer's work does not shrink with longer slices, and a young trace needs many.
 constexpr double kLongestShareOfAge = 0.2;
+constexpr double kLongestShareOfAgeWhenFull = 0.6;
 constexpr double kJitter = 0.2;
 // A shorter window mostly shows the disturbance of opening it. On a slow machine it has to be long
 // enough for a few thousand calls.
@@ -37,10 +40,14 @@ constexpr double kNearlyAffordable = 0.6;
 // The kernel lock hooks stay off for some slices after a window this long showed only spin locks.
 constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
-// The call hook is used for this many slices after one that needed it. Otherwise it stays attached
-// only if the machine makes so few calls that this part of its share pays for them all.
-constexpr int kSlicesAfterNeed = 3;
+// Unless it is needed, the call hook stays attached only if the machine makes so few calls that
+// this part of its share pays for them all.
 constexpr double kShareWithoutNeed = 0.1;
+
+void push(std::span<double> last_few, double latest) {
+  std::shift_left(last_few.begin(), last_few.end(), 1);
+  last_few.back() = latest;
+}
 
 }  // namespace
 
@@ -67,9 +74,10 @@ double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) 
 }
 
 double Governor::coverage(cl_group group) const {
-  const double allowed = kGroupShare.at(group) * budget_;
-  if (group == CL_CALL_HOOKS && !calls_needed()) {
-    return load_.at(group) <= kShareWithoutNeed * allowed ? 1 : 0;
+  double allowed = kGroupShare.at(group) * budget_;
+  if (group == CL_CALL_HOOKS) {
+    if (need_for_calls() == 0) return load_.at(group) <= kShareWithoutNeed * allowed ? 1 : 0;
+    allowed *= need_for_calls();
   }
   return load_.at(group) * kNearlyAffordable <= allowed ? 1 : allowed / load_.at(group);
 }
@@ -81,10 +89,12 @@ double Governor::shortest_window() const {
 double Governor::slice_length() const {
   // The least of the last few, because reading a program's symbols is paid only once. What
   // threads cost is known without waiting for those.
-  const double allowed = kOwnShare * budget_;
-  const double for_own = std::min(std::ranges::min(own_cpu_) / allowed, kLongestShareOfAge * age_);
-  const double for_threads = threads_ * kThreadSeconds / allowed;
-  const double for_windows = calls_needed() ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
+  const double allowed = budget_ * (last_.machine_full ? kOwnShareWhenFull : kOwnShare);
+  const double longest =
+      last_.age * (last_.machine_full ? kLongestShareOfAgeWhenFull : kLongestShareOfAge);
+  const double for_own = std::min(std::ranges::min(own_cpu_) / allowed, longest);
+  const double for_threads = last_.threads * kThreadSeconds / allowed;
+  const double for_windows = need_for_calls() > 0 ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
   return std::min(kLongestSlice, std::max({kSlice, for_own, for_threads, for_windows}));
 }
 
@@ -124,15 +134,13 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
   }
 }
 
-void Governor::learn_need_for_calls(bool needed) {
-  slices_needing_calls_ = needed ? kSlicesAfterNeed : std::max(0, slices_needing_calls_ - 1);
+void Governor::learn_need_for_calls(double need) {
+  push(needs_for_calls_, need);
 }
 
-void Governor::learn_own_cpu(double seconds, size_t threads, double age) {
-  age_ = age;
-  threads_ = threads;
-  std::shift_left(own_cpu_.begin(), own_cpu_.end(), 1);
-  own_cpu_.back() = seconds;
+void Governor::learn_own_work(const OwnWork& work) {
+  last_ = work;
+  push(own_cpu_, work.cpu);
 }
 
 }  // namespace conclevel

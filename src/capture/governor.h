@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <random>
 #include <span>
@@ -17,6 +18,14 @@ struct SlicePlan {
   std::array<double, CL_GROUPS> window{};
 };
 
+// What a slice cost the tracer itself, apart from looks.
+struct OwnWork {
+  double cpu = 0;
+  size_t threads = 0;
+  double age = 0;  // of the trace
+  bool machine_full = false;
+};
+
 // Decides how much to observe so that the cost stays within a budget. It makes no system calls.
 class Governor {
  public:
@@ -26,19 +35,18 @@ class Governor {
   double sample_period() const;
   double shortest_window() const;
   SlicePlan plan(double remaining);
-  // Whether the last slice gave a reason to count system calls.
-  void learn_need_for_calls(bool needed);
+  // How much reason the last slice gave to count system calls, from 0 to 1.
+  void learn_need_for_calls(double need);
   bool affordable(cl_group group) const { return coverage(group) >= 1; }
   // Whether a group that was to stay attached has already cost so much that the slice should end.
   bool overspent(cl_group group, std::span<const CpuActivity> since_opening) const;
 
   void learn(cl_group group, std::span<const CpuActivity> in_window, double window);
-  // What the last slice cost the tracer, how many threads it had, and how old the trace is.
-  void learn_own_cpu(double seconds, size_t threads, double age);
+  void learn_own_work(const OwnWork& work);
 
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
-  bool calls_needed() const { return slices_needing_calls_ > 0; }
+  double need_for_calls() const { return std::ranges::max(needs_for_calls_); }
   double coverage(cl_group group) const;
   double slice_length() const;
 
@@ -47,10 +55,10 @@ class Governor {
   // The share of the busiest CPU that each group takes while it is attached.
   std::array<double, CL_GROUPS> load_{};
   int lock_hooks_rest_ = 0;
-  int slices_needing_calls_ = 1;
+  // Of the last three slices. The first of a trace counts calls in any case.
+  std::array<double, 3> needs_for_calls_{1};
   std::array<double, 3> own_cpu_{};
-  size_t threads_ = 0;
-  double age_ = 0;
+  OwnWork last_;
   std::minstd_rand jitter_;
 };
 

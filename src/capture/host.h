@@ -27,7 +27,8 @@ class Host {
   virtual Pid own_pid() = 0;
   virtual double own_cpu_seconds() = 0;
   // See GivingWay.
-  virtual void give_way(bool wanted) = 0;
+  virtual void give_way(double asleep) = 0;
+  virtual void stop_giving_way() = 0;
 };
 
 std::unique_ptr<Host> this_host(bool debuginfod);

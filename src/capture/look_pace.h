@@ -10,7 +10,7 @@ namespace conclevel {
 // Decides when to look at the runtimes' tasks, so that looking stays within its part of the budget.
 class LookPace {
  public:
-  explicit LookPace(double budget) : share_(kLookShare * budget) {}
+  explicit LookPace(double budget) : budget_(budget) {}
 
   // When the next look is, on the clock that looked() is given.
   double due() const { return due_; }
@@ -19,19 +19,35 @@ class LookPace {
     std::shift_left(costs_.begin(), costs_.end(), 1);
     costs_.back() = cpu;
     // The least of the last few, because a runtime's layout and names are read only once.
-    const double pause = std::clamp(std::ranges::min(costs_) / share_, kShortest, kLongest);
+    const double share = budget_ * (eager_seconds_ > 0 ? kShare : kQuietShare);
+    const double pause = std::clamp(std::ranges::min(costs_) / share, kShortest, kLongest);
     // Jitter keeps the looks from always meeting the same part of a periodic program.
     due_ = now + pause * std::uniform_real_distribution(0.5, 1.5)(jitter_);
+  }
+  // The pace changes only between slices, because all looks of a slice weigh the same.
+  void slice_ended(double seconds, bool looks_mattered) {
+    if (due_ == 0) return;
+    eager_seconds_ = looks_mattered ? kEagerAfterWaits : eager_seconds_ - seconds;
+  }
+  // Nothing is known yet of the process that is now looked at.
+  void start_afresh() {
+    eager_seconds_ = std::max(eager_seconds_, kEagerAtFirst);
+    due_ = 0;
   }
   // The CPU time of the looks since the last call.
   double take_spent() { return std::exchange(spent_, 0); }
 
  private:
-  static constexpr double kLookShare = 0.4;  // of the budget, on one CPU
+  // Of the budget, on one CPU: while looks find waits, and while they do not.
+  static constexpr double kShare = 0.4;
+  static constexpr double kQuietShare = 0.12;
+  static constexpr double kEagerAtFirst = 0.6;  // seconds
+  static constexpr double kEagerAfterWaits = 2;
   static constexpr double kShortest = 0.02;  // closer looks would only repeat each other
   static constexpr double kLongest = 1;      // a hang must be seen twice in a short trace
 
-  double share_;
+  double budget_;
+  double eager_seconds_ = kEagerAtFirst;
   double due_ = 0;
   double spent_ = 0;
   std::array<double, 3> costs_{};

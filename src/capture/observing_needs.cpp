@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace conclevel {
 namespace {
@@ -11,6 +12,12 @@ constexpr int kTellingSamples = 2;
 // A second. At this rate calls take 0.1% of a CPU, and sleeps as much.
 constexpr double kTellingCalls = 2000;
 constexpr double kTellingSleeps = 100;
+// The switch hooks see the sleeps themselves. The call hook only adds how they ended.
+constexpr double kNeedForSleeps = 0.35;
+// A healthy runtime is caught at a lock now and then: more so on a full machine, where holders are
+// preempted, and where such moments cannot be leaving a CPU idle.
+constexpr double kTellingWaiters = 0.25;  // in an average look
+constexpr double kTellingLooksWhenFull = 0.4;
 
 // Unwinding is the dearest thing that the tracer does, and after the first slices it finds little
 // that is new.
@@ -33,19 +40,44 @@ double counted_in(const std::vector<Tally>& tallies) {
   return count;
 }
 
+bool makes_calls(const ProcessSlice& slice, double window) {
+  // Memory calls are the operations on a contended mmap_lock.
+  const auto is_mmap_lock = [](const CallTally& tally) {
+    return tally.call == Call::kernel_lock && tally.object == kMmapLock;
+  };
+  return std::ranges::count_if(slice.samples, is_counted_call, &Sample::call) >= kTellingSamples ||
+         counted_in(slice.calls) > kTellingCalls * window ||
+         std::ranges::any_of(slice.calls, is_mmap_lock);
+}
+
+bool is_held_up(Activity activity) {
+  return activity == Activity::lock || activity == Activity::permit || activity == Activity::send ||
+         activity == Activity::paused;
+}
+
 }  // namespace
 
-bool calls_matter(const Snapshot& snapshot) {
-  if (snapshot.sample_period == 0) return true;
+double need_for_calls(const Snapshot& snapshot) {
+  if (snapshot.sample_period == 0) return 1;
+  double need = 0;
+  for (const ProcessSlice& slice : snapshot.processes) {
+    if (makes_calls(slice, snapshot.call_window)) return 1;
+    if (counted_in(slice.sleeps) > kTellingSleeps * snapshot.switch_window) need = kNeedForSleeps;
+  }
+  return need;
+}
+
+bool looks_matter(const Snapshot& snapshot, bool machine_full) {
   return std::ranges::any_of(snapshot.processes, [&](const ProcessSlice& slice) {
-    return std::ranges::count_if(slice.samples, is_counted_call, &Sample::call) >=
-               kTellingSamples ||
-           counted_in(slice.calls) > kTellingCalls * snapshot.call_window ||
-           counted_in(slice.sleeps) > kTellingSleeps * snapshot.switch_window ||
-           // Memory calls are the operations on a contended mmap_lock.
-           std::ranges::any_of(slice.calls, [](const CallTally& tally) {
-             return tally.call == Call::kernel_lock && tally.object == kMmapLock;
-           });
+    double waiters = 0;
+    std::set<std::uint32_t> looks;
+    for (const TaskSample& sample : slice.task_samples) {
+      if (!is_held_up(sample.activity)) continue;
+      waiters += sample.tasks;
+      looks.insert(sample.look);
+    }
+    return machine_full ? looks.size() > kTellingLooksWhenFull * slice.looks
+                        : waiters > kTellingWaiters * slice.looks;
   });
 }
 

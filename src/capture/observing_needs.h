@@ -8,9 +8,11 @@
 // What one slice says about how to observe the next.
 namespace conclevel {
 
-// Whether futex, yield or semaphore calls take enough of some process's time to be worth the hook
-// that counts them, which slows every system call on the machine.
-bool calls_matter(const Snapshot& snapshot);
+// How much of its share of the budget the call hook deserves, from 0 to 1. It slows every system
+// call on the machine, and counts only futex, yield, semaphore and memory calls.
+double need_for_calls(const Snapshot& snapshot);
+// Whether the looks found tasks that hold each other up.
+bool looks_matter(const Snapshot& snapshot, bool machine_full);
 
 // The stacks for the slice after `slices` others, the last of which had this many samples.
 cl_allowance stack_allowance(unsigned slices, Count samples);

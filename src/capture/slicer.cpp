@@ -14,6 +14,8 @@ constexpr Count kLikelySamples = 250;
 
 // With the CPUs busier than this, work that gives way would only be late.
 constexpr double kBusyMachine = 0.75;
+// Above this, hardly any of the tracer's work finds a CPU that would have been idle.
+constexpr double kFullMachine = 0.9;
 // Records are cheaper in batches, so a wake-up for a look leaves them unless they are this old.
 constexpr double kRecordsMayWait = 0.05;
 
@@ -35,7 +37,12 @@ Slicer::Slicer(Probe& probe, Host& host, const CaptureOptions& options)
       open_ended_(options.pids.empty() || !options.cgroup.empty()),
       processes_(probe, host, options, budget_of(options)),
       windows_(probe, budget_of(options)),
-      looks_(budget_of(options)) {
+      looks_(budget_of(options)),
+      // A program that is started for us may be gone before a tracer that gives way has read it.
+      busy_(options.from_exec ? kBusyMachine : 0) {
+  processes_.open_targets();
+  host_.stop_giving_way();
+  windows_.attach();
   processes_.mark_targets();
   times_.start_ns = times_.trace_start_ns = probe_.now_ns();
   windows_.start(times_.start_ns);
@@ -47,7 +54,7 @@ Slicer::Slicer(Probe& probe, Host& host, const CaptureOptions& options)
   if (finished()) {
     throw Error("the process exited before tracing began; start it with `conclevel run` instead");
   }
-  windows_.learn(0, threads_in(baseline), 0, true);
+  windows_.learn({.threads = threads_in(baseline)}, 1);
   machine_ = host_.machine_time();
   own_cpu_ = host_.own_cpu_seconds();
 }
@@ -63,6 +70,7 @@ void Slicer::start_samples() {
 
 bool Slicer::look_if_due() {
   if (next_look() > now()) return false;
+  host_.stop_giving_way();
   const double before = host_.own_cpu_seconds();
   processes_.look();
   looks_.looked(now(), host_.own_cpu_seconds() - before);
@@ -78,25 +86,31 @@ void Slicer::drain() {
   drained_ = now();
 }
 
-// Looks and listings never give way: they would then see only the moments at which a CPU is free.
+void Slicer::give_way(double asleep) {
+  busy_ < kBusyMachine ? host_.give_way(asleep) : host_.stop_giving_way();
+}
+
+// Looks, listings and the opening of a window never wait for a free CPU: they would then see only
+// the moments at which there is one. What matters there is the policy under which we wake.
 void Slicer::wait_for_slice_end(const Capture::Interrupt& interrupt) {
   while (!(interrupt.requested && interrupt.requested())) {
     const double pause = windows_.tend([&] { give_way(); });
-    host_.give_way(false);
     if (pause <= 0) return;
     if (windows_.need_attention()) {
+      host_.stop_giving_way();
       probe_.wait(pause, false, interrupt.wake_fd);
       continue;
     }
-    const double slice_due = now() + pause;
+    const double windows_due = now() + pause;
     if (!look_if_due() || now() - drained_ >= kRecordsMayWait) {
       give_way();
       drain();
-      host_.give_way(false);
     }
     if (!open_ended_ && processes_.all_gone()) return;
-    const double due = std::min(slice_due, next_look());
-    probe_.wait(std::max(0.0, due - now()), true, interrupt.wake_fd);
+    const bool may_wake_late = windows_.only_checks_next() && windows_due < next_look();
+    const double asleep = std::max(0.0, std::min(windows_due, next_look()) - now());
+    may_wake_late ? give_way(asleep) : host_.stop_giving_way();
+    probe_.wait(asleep, true, interrupt.wake_fd);
   }
 }
 
@@ -105,7 +119,7 @@ void Slicer::take_machine_time(Snapshot& snapshot) {
   if (before.busy == 0) return;
   snapshot.machine_busy = std::max(0.0, machine_.busy - before.busy);
   snapshot.machine_stolen = std::max(0.0, machine_.stolen - before.stolen);
-  cpus_to_spare_ = snapshot.machine_busy < kBusyMachine * host_.cpus() * snapshot.seconds;
+  busy_ = snapshot.machine_busy / (host_.cpus() * snapshot.seconds);
 }
 
 // perf stops a timer that fires too often between two scheduler ticks, as on a CPU that has none,
@@ -127,16 +141,18 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
   processes_.follow_cgroup();
   const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
   snapshot.own_cpu = own_cpu_ - before;
-  windows_.learn(snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot), elapsed(),
-                 calls_matter(snapshot));
+  const bool full = busy_ > kFullMachine;
+  windows_.learn({snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot), elapsed(), full},
+                 need_for_calls(snapshot));
+  looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, full));
 }
 
 Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
-  host_.give_way(false);
   Snapshot snapshot{.start = elapsed(), .sample_period = sample_period_};
   // A little over, so that rounding never leaves the caller a sliver of a slice to ask for.
   windows_.begin(times_.start_ns, until - snapshot.start + 1e-6);
   wait_for_slice_end(interrupt);
+  host_.stop_giving_way();
 
   times_.end_ns = probe_.now_ns();
   snapshot.seconds = seconds_between(times_.start_ns, times_.end_ns);
@@ -153,13 +169,14 @@ Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
 }
 
 void Slicer::rest() {
-  host_.give_way(false);
+  host_.stop_giving_way();
   windows_.rest();
 }
 
 void Slicer::focus(Pid pid) {
   processes_.focus(pid);
   slices_ = 0;
+  looks_.start_afresh();
   probe_.allow_stacks(stack_allowance(0, kLikelySamples), true);
 }
 

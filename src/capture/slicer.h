@@ -27,7 +27,7 @@ class Slicer {
   void start_samples();
   bool look_if_due();
   double next_look();
-  void give_way() { host_.give_way(cpus_to_spare_); }
+  void give_way(double asleep = 0);
   void drain();
   void wait_for_slice_end(const Capture::Interrupt& interrupt);
   void take_machine_time(Snapshot& snapshot);
@@ -42,8 +42,8 @@ class Slicer {
   LookPace looks_;
   std::vector<std::string> notes_;
   double sample_period_ = 0;
-  bool out_of_phase_ = false;   // at the last slice's end
-  bool cpus_to_spare_ = false;  // in the last slice
+  bool out_of_phase_ = false;  // at the last slice's end
+  double busy_;                // the share of the machine's CPUs, in the last slice
   double drained_ = 0;
   SliceTimes times_;
   double own_cpu_ = 0;

@@ -46,11 +46,15 @@ void TracedProcesses::mark(Pid pid) {
   probe_.mark(pid, pid == self_ ? CL_IGNORED : bits);
 }
 
+void TracedProcesses::open_targets() {
+  if (!options_.combined) return;
+  for (const Pid pid : options_.pids) process(pid).open_files();
+}
+
 void TracedProcesses::mark_targets() {
   probe_.read_new_programs(options_.combined);
   for (const Pid pid : options_.pids) {
     mark(pid);
-    if (options_.combined) process(pid).open_files();
     if (!options_.children) continue;
     for (const Pid child : host_.descendants_of(pid)) mark(child);
   }

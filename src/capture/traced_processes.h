@@ -16,6 +16,8 @@ class TracedProcesses {
   // `budget` is the whole trace's, as a share of CPU time.
   TracedProcesses(Probe& probe, Host& host, const CaptureOptions& options, double budget);
 
+  // Reading a large program takes long, so it is done before any hot hook is attached.
+  void open_targets();
   // Marks the processes that the options name. The hooks then follow their children.
   void mark_targets();
   // Catches up with the processes that were moved into or out of the cgroup.

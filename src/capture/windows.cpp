@@ -10,6 +10,10 @@ constexpr std::array kGroups{CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS};
 // Hooks that have just been attached for good are checked soon, and then ever less often.
 constexpr double kFirstCheck = 2e-3;
 constexpr double kLongestCheck = 0.1;
+// A check may be this many times as late, if other work is due by then.
+constexpr double kLateCheck = 1.3;
+// The tracer's other work would disturb a window that is shorter than this.
+constexpr double kShortWindow = 0.02;
 // Opening a window later than this before the slice's end is not worth a wake-up of its own.
 constexpr double kOpenTogether = 0.5e-3;
 
@@ -27,8 +31,11 @@ std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<C
 }  // namespace
 
 Windows::Windows(Probe& probe, double budget)
-    : probe_(probe), cost_(probe.measure_cost()), governor_(budget, cost_) {
-  // Before the clock starts, so that a trace of a short program misses nothing.
+    : probe_(probe), budget_(budget), governor_(budget, cost_) {}
+
+void Windows::attach() {
+  cost_ = probe_.measure_cost();
+  governor_ = Governor(budget_, cost_);
   for (const cl_group group : kGroups) windows_[group].available = probe_.attach(group);
 }
 
@@ -60,7 +67,10 @@ void Windows::begin(std::uint64_t start_ns, double remaining) {
 
 double Windows::tend(const std::function<void()>& before_attaching) {
   const double left = plan_.seconds - seconds_between(start_ns_, probe_.now_ns());
-  double pause = std::exchange(check_interval_, std::min(2 * check_interval_, kLongestCheck));
+  const double to_check =
+      std::exchange(check_interval_, std::min(2 * check_interval_, kLongestCheck));
+  double to_work = left;
+  only_checks_next_ = false;
   std::vector<cl_group> due;
   for (const cl_group group : kGroups) {
     const Window& window = windows_[group];
@@ -75,11 +85,15 @@ double Windows::tend(const std::function<void()>& before_attaching) {
       if (left <= length + kOpenTogether) {
         due.push_back(group);
       } else {
-        pause = std::min(pause, left - length);
+        to_work = std::min(to_work, left - length);
       }
     }
   }
-  if (due.empty()) return std::clamp(left, 0.0, watching_closely_ ? kLongestCheck : pause);
+  if (due.empty()) {
+    if (watching_closely_) return std::clamp(to_work, 0.0, kLongestCheck);
+    only_checks_next_ = to_work > kLateCheck * to_check;
+    return only_checks_next_ ? to_check : std::max(0.0, to_work);
+  }
 
   // Attaching takes a CPU from the target, so counting starts only once all of that is done.
   before_attaching();
@@ -96,7 +110,7 @@ double Windows::tend(const std::function<void()>& before_attaching) {
   }
   // If we woke late or attaching was slow, the slice grows rather than the window shrinks.
   plan_.seconds = std::max(plan_.seconds, seconds_between(start_ns_, now_ns) + shortest);
-  watching_closely_ = true;
+  watching_closely_ |= shortest < kShortWindow;
   return tend(before_attaching);
 }
 
@@ -136,9 +150,9 @@ void Windows::settle() {
   }
 }
 
-void Windows::learn(double own_cpu, size_t threads, double age, bool calls_matter) {
-  governor_.learn_own_cpu(own_cpu, threads, age);
-  governor_.learn_need_for_calls(calls_matter);
+void Windows::learn(const OwnWork& work, double need_for_calls) {
+  governor_.learn_own_work(work);
+  governor_.learn_need_for_calls(need_for_calls);
 }
 
 void Windows::rest() {

@@ -14,6 +14,9 @@ class Windows {
 
   double sample_period() const { return governor_.sample_period(); }
 
+  // Measures what the hooks cost, and attaches them all. It comes before the clock starts, so that
+  // a trace of a short program misses nothing.
+  void attach();
   // Opens every window: what they cost is not yet known.
   void start(std::uint64_t now_ns);
   // Plans the slice that began at `start_ns`.
@@ -24,13 +27,13 @@ class Windows {
   // Whether other work should wait: it would disturb a short window, or keep us from detaching
   // hooks whose cost has not been checked yet.
   bool need_attention() const;
+  // Whether the pause that tend() gave ends in a mere check of the hooks' cost, which may be late.
+  bool only_checks_next() const { return only_checks_next_; }
   // Stops counting for this slice, and says when the switch window opened (0 if it did not).
   std::uint64_t end(std::uint64_t now_ns, Snapshot& snapshot);
   // Detaches what the next slice cannot afford. This is slow, so it comes after the listing.
   void settle();
-  // What the last slice cost the tracer, its threads, when in the trace it ended, and whether it
-  // needed the call hook.
-  void learn(double own_cpu, size_t threads, double age, bool calls_matter);
+  void learn(const OwnWork& work, double need_for_calls);
   void rest();
 
  private:
@@ -44,11 +47,13 @@ class Windows {
   void shut(cl_group group);
 
   Probe& probe_;
+  double budget_;
   HookCost cost_;
   Governor governor_;
   SlicePlan plan_;
   std::uint64_t start_ns_ = 0;
   bool watching_closely_ = false;
+  bool only_checks_next_ = false;
   double check_interval_ = 0;
   std::array<Window, CL_GROUPS> windows_;
   std::vector<CpuActivity> at_start_;

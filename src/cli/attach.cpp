@@ -18,6 +18,7 @@ Report trace_with_progress(const AttachCommand& command, Capture& capture, Recor
   const double began = monotonic_now();
   ProgressLine progress;
   const auto show_and_ask = [&] {
+    if (!progress.visible()) return stop_requested();
     const double elapsed = std::min(monotonic_now() - began, command.seconds);
     progress.show(elapsed / command.seconds,
                   fmt::format("tracing {}, {:.1f} of {:g} s; Ctrl-C ends early", subject, elapsed,

@@ -19,7 +19,7 @@ namespace {
 constexpr ino_t kInitialPidNamespace = 0xEFFFFFFC;
 // Tables shrink on big machines, where each CPU sees fewer of the threads anyway.
 constexpr size_t kTableBytes = 64 << 20;
-constexpr size_t kMostSlots = 2048;
+constexpr size_t kMostSlots = CL_MOST_SLOTS;
 constexpr size_t kFewestSlots = 128;
 // Room for a tenth of a second of samples, and for a slice's stacks.
 constexpr size_t kRingBytesPerCpu = 128 << 10;

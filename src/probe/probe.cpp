@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <exception>
@@ -146,13 +147,14 @@ class BpfProbe final : public Probe {
     for (size_t cpu = 0; cpu < cpus.size(); ++cpu) {
       for (size_t table = 0; table < CL_TABLES; ++table) {
         const size_t first = ((cpu * CL_TABLES + table) * 2 + bank) * slots;
-        auto left = std::exchange(cpus[cpu].used[table][bank], 0);
-        for (cl_tally& slot : tallies_.all().subspan(first, slots)) {
-          if (left == 0) break;
-          if (slot.key.is.kind == CL_FREE) continue;
-          take(slot);
-          std::memset(&slot, 0, sizeof slot);
-          --left;
+        cpus[cpu].used[table][bank] = 0;
+        for (size_t word = 0; word < slots / 64; ++word) {
+          auto bits = std::exchange(cpus[cpu].occupied[table][bank][word], 0);
+          for (; bits != 0; bits &= bits - 1) {
+            cl_tally& slot = tallies_.all()[first + 64 * word + std::countr_zero(bits)];
+            take(slot);
+            std::memset(&slot, 0, sizeof slot);
+          }
         }
       }
     }

@@ -165,7 +165,8 @@ struct ProcessEvidence {
   bool tasks_hidden = false;
   std::set<std::string> runtime_names;
   runtime::Runtimes runtimes;
-  std::map<TaskId, double> running_goroutines;  // the looks that found each wanting a CPU
+  double looked_seconds = 0;                    // of the slices that had a look
+  std::map<TaskId, double> running_goroutines;  // seconds for which each was seen to want a CPU
 };
 
 struct Evidence {

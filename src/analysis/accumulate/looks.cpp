@@ -78,18 +78,20 @@ Waiters sum_up(const std::vector<const TaskSample*>& samples) {
 class LookAdder {
  public:
   LookAdder(Accumulator& sum, const ProcessSlice& process)
-      : sum_(sum), evidence_(sum.evidence), process_(process) {}
+      : sum_(sum),
+        evidence_(sum.evidence),
+        process_(process),
+        step_(sum.snapshot.seconds / process.looks) {}
 
   void add(OneLook look) {
-    const double step = sum_.snapshot.seconds / process_.looks;
-    now_ = sum_.slice_start() + step * (look.front().look + 1);
+    now_ = sum_.slice_start() + step_ * (look.front().look + 1);
     std::map<Address, std::vector<const TaskSample*>> locks;
     std::map<Address, std::vector<const TaskSample*>> queues;
     for (const TaskSample& sample : look) {
       add_sighting(sample);
       if (sample.activity == Activity::lock) locks[sample.object].push_back(&sample);
       if (queues_for_others(sample)) queues[sample.object].push_back(&sample);
-      if (!is_goroutine(sample) && evidence_.threads.contains(sample.tid)) follow(sample, step);
+      if (!is_goroutine(sample) && evidence_.threads.contains(sample.tid)) follow(sample);
     }
     for (const auto& [object, waiters] : locks) add_lock(sum_up(waiters), look);
     for (const auto& [object, waiters] : queues) add_queue(sum_up(waiters));
@@ -114,10 +116,13 @@ class LookAdder {
       key.on.object = 0;
     }
     Sighting& seen = evidence_.sightings[key];
-    (is_goroutine(sample) ? seen.goroutines : seen.threads) += sample.tasks;
+    const double seconds = sample.tasks * step_;
+    seen.tasks += sample.tasks;
+    seen.seconds += seconds;
+    if (is_goroutine(sample)) seen.goroutine_seconds += seconds;
     const bool unmoved =
         sample.turns == 0 && sample.age >= std::min(kDormantAge, kDormantShareOfTrace * now_);
-    if (is_goroutine(sample) && unmoved) seen.dormant += sample.tasks;
+    if (is_goroutine(sample) && unmoved) seen.dormant_seconds += seconds;
     seen.turns += sample.turns;
     seen.fair += sample.fair ? sample.tasks : 0;
     seen.capacity = std::max(seen.capacity, sample.capacity);
@@ -127,24 +132,24 @@ class LookAdder {
       auto& busy = evidence_.processes[process_.pid].running_goroutines;
       if (runs && sample.tasks == 1 &&
           (busy.size() < kMostSightings || busy.contains(sample.task))) {
-        ++busy[sample.task];
+        busy[sample.task] += step_;
       }
     } else if (call_fits(sample) && evidence_.threads.contains(sample.tid)) {
       auto& words = evidence_.threads[sample.tid].sighted;
       const ObjectKey word = key_of(process_.pid, sample.call, sample.word);
-      if (words.size() < kMostWordsOfThread || words.contains(word)) ++words[word][key];
+      if (words.size() < kMostWordsOfThread || words.contains(word)) words[word][key] += step_;
     }
   }
 
   // A runtime may wake its waiters now and then to look again, which restarts the kernel's clock.
-  void follow(const TaskSample& sample, double step) {
+  void follow(const TaskSample& sample) {
     ThreadEvidence& thread = evidence_.threads[sample.tid];
     const std::optional<TaskWait> before = std::exchange(thread.task_wait, std::nullopt);
     if (sample.activity != Activity::lock) return;
     TaskWait wait = wait_of(sample);
     const bool same = before && before->on == wait.on && before->owner == wait.owner;
     if (same && thread.last_woken_by_thread < sum_.slice_start()) {
-      wait.age = std::max(wait.age, before->age + step);
+      wait.age = std::max(wait.age, before->age + step_);
     }
     thread.task_wait = wait;
   }
@@ -178,6 +183,7 @@ class LookAdder {
     const bool moved = lock.oldest.task != oldest.task || turns > waiters - lock.waiters;
     if (lock.looks == 0 || moved) lock.unmoved_since = now_ - (lock.looks == 0 ? oldest.age : 0);
     ++lock.looks;
+    lock.seconds += step_;
     lock.last_look = evidence_.processes[process_.pid].looks + oldest.look + 1;
     lock.waiters = waiters;
     lock.oldest = wait_of(oldest);
@@ -205,6 +211,7 @@ class LookAdder {
   Accumulator& sum_;
   Evidence& evidence_;
   const ProcessSlice& process_;
+  double step_;  // the seconds that one look stands for
   double now_ = 0;
 };
 
@@ -221,6 +228,7 @@ void add_looks(Accumulator& sum, const ProcessSlice& process) {
     first = end;
   }
   sum.evidence.processes[process.pid].looks += process.looks;
+  sum.evidence.processes[process.pid].looked_seconds += sum.snapshot.seconds;
 }
 
 }  // namespace conclevel

@@ -2,8 +2,9 @@
 
 #include "src/analysis/accumulate/stack_store.h"
 
-// What the looks at a runtime's tasks add up to. Counts are sums over looks, so that a count over
-// the number of looks is a mean number of tasks.
+// What the looks at a runtime's tasks add up to. Looks come more often while they find waits, so
+// each stands for its part of its slice: seconds over a process's `looked_seconds` are a mean
+// number of tasks.
 namespace conclevel {
 
 // Something that tasks wait for, as their runtime knows it.
@@ -24,11 +25,12 @@ struct SightingKey {
 
 // Tasks seen doing one thing at one place.
 struct Sighting {
-  double threads = 0;
-  double goroutines = 0;
-  double dormant = 0;  // goroutines that have not moved for long
+  double tasks = 0;  // summed over looks
+  double fair = 0;   // those among them that wait in a fair queue
+  double seconds = 0;
+  double goroutine_seconds = 0;
+  double dormant_seconds = 0;  // of goroutines that have not moved for long
   double turns = 0;
-  double fair = 0;
   std::uint32_t capacity = 0;
   double longest = 0;
 };
@@ -46,6 +48,7 @@ struct TaskWait {
 // A lock of the runtime, over the looks that found it waited for.
 struct TaskLock {
   double looks = 0;
+  double seconds = 0;  // that those stand for
   // What its owner was doing, where the runtime names one.
   double owner_seen = 0;
   double owner_blocked = 0;

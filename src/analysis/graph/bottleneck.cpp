@@ -109,8 +109,8 @@ class Search {
     }
     // A goroutine moves from thread to thread.
     for (const auto& [pid, process] : seen_.evidence.processes) {
-      for (const auto& [task, looks] : process.running_goroutines) {
-        const double share = ratio(looks, process.looks);
+      for (const auto& [task, seconds] : process.running_goroutines) {
+        const double share = ratio(seconds, process.looked_seconds);
         if (share >= limit::kSaturated && load_.working >= limit::kSaturated)
           limiter.busy = std::max(limiter.busy, share);
       }
@@ -292,8 +292,7 @@ class Search {
     const auto sites = sites_of(seen_.evidence, stacks);
     if (!sites.empty() && !sites.front().library) return stacks;
     for (const auto& [key, sighting] : seen_.evidence.sightings) {
-      if (key.on.activity == Activity::running && key.stack)
-        stacks[*key.stack] += sighting.threads + sighting.goroutines;
+      if (key.on.activity == Activity::running && key.stack) stacks[*key.stack] += sighting.tasks;
     }
     return stacks;
   }

@@ -76,8 +76,8 @@ std::vector<Occupancy> seen_running(const Observed& seen) {
   for (const auto& [key, sighting] : seen.evidence.sightings) {
     const Activity activity = key.on.activity;
     if (!key.stack || (activity != Activity::running && activity != Activity::runnable)) continue;
-    const double looks = seen.evidence.processes.at(key.on.pid).looks;
-    all.push_back({*key.stack, ratio(sighting.threads + sighting.goroutines, looks)});
+    const double looked = seen.evidence.processes.at(key.on.pid).looked_seconds;
+    all.push_back({*key.stack, ratio(sighting.seconds, looked)});
   }
   return all;
 }
@@ -211,7 +211,7 @@ double contended_seconds(const Observed& seen, const WaitGroup& group) {
   const double most = std::min(group.seconds(), seen.evidence.seconds);
   if (group.goroutine_seconds() == 0 || group.tasks->lock == nullptr) return most;
   const ProcessEvidence& process = seen.evidence.processes.at(group.key.pid);
-  return process.seconds * ratio(group.tasks->lock->looks, process.looks);
+  return process.seconds * ratio(group.tasks->lock->seconds, process.looked_seconds);
 }
 
 // If nobody who uses it wants a CPU, its holder is waiting for something, which may just be the

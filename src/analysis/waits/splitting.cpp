@@ -211,19 +211,19 @@ class Splitter {
   void add_sighting(const SightingKey& key, const Sighting& sighting) {
     if (key.on.activity == Activity::running || key.on.activity == Activity::runnable) return;
     const ProcessEvidence& process = evidence_.processes.at(key.on.pid);
-    const double each = ratio(process.seconds, process.looks);
+    const double scale = ratio(process.seconds, process.looked_seconds);
     WaitGroup& group = moved_[destination_of(key)];
     TaskWaits& tasks = group.tasks ? *group.tasks : group.tasks.emplace(TaskWaits{key.on.activity});
-    const double seen = sighting.threads + sighting.goroutines;
-    tasks.objects[key.on.object] += ratio(seen, process.looks);
-    tasks.goroutine_seconds += each * sighting.goroutines;
-    tasks.dormant_seconds += each * sighting.dormant;
+    tasks.objects[key.on.object] += ratio(sighting.seconds, process.looked_seconds);
+    const double parked = scale * sighting.goroutine_seconds;
+    tasks.goroutine_seconds += parked;
+    tasks.dormant_seconds += scale * sighting.dormant_seconds;
     tasks.turns += sighting.turns;
-    tasks.sightings += seen;
+    tasks.sightings += sighting.tasks;
     tasks.fair_sightings += sighting.fair;
     tasks.capacity = std::max(tasks.capacity, sighting.capacity);
     tasks.longest = std::max(tasks.longest, sighting.longest);
-    if (key.stack && sighting.goroutines > 0) group.where[*key.stack] += each * sighting.goroutines;
+    if (key.stack && parked > 0) group.where[*key.stack] += parked;
   }
 
   WaitGroup finished(const Destination& to, WaitGroup group) const {

@@ -29,8 +29,8 @@ YieldCause most_approached(const Evidence& evidence) {
   double total = 0;
   for (const auto& [key, sighting] : evidence.sightings) {
     if (key.on.activity != Activity::running || key.on.object == 0 || !key.stack) continue;
-    locks[key.on][*key.stack] += sighting.threads;
-    total += sighting.threads;
+    locks[key.on][*key.stack] += sighting.tasks;
+    total += sighting.tasks;
   }
   for (const auto& [lock, stacks] : locks) {
     if (weight_of(stacks) > limit::kMost * total)

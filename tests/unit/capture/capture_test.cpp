@@ -57,16 +57,16 @@ TEST_CASE("without a budget nothing is ever detached") {
 
 TEST_CASE("slices lengthen for lasting costs of the tracer's own, and end on time") {
   Governor governor(0.02, kCost);
-  governor.learn_own_cpu(0.5, 4, 10);
+  governor.learn_own_work({0.5, 4, 10});
   CHECK(governor.plan(100).seconds < 0.4);
-  for (int slice = 0; slice < 3; ++slice) governor.learn_own_cpu(0.02, 4, 1);
+  for (int slice = 0; slice < 3; ++slice) governor.learn_own_work({0.02, 4, 1});
   CHECK(governor.plan(100).seconds < 0.4);
-  governor.learn_own_cpu(0.02, 4, 10);
+  governor.learn_own_work({0.02, 4, 10});
   CHECK(governor.plan(100).seconds > 1);
   CHECK(governor.plan(0.3).seconds == 0.3);
 
   Governor crowded(0.02, kCost);
-  crowded.learn_own_cpu(0, 10'000, 0);
+  crowded.learn_own_work({0, 10'000, 0});
   CHECK(crowded.plan(100).seconds > 1);
 }
 

@@ -161,7 +161,8 @@ struct FakeHost final : Host {
   int cpus() override { return 2; }
   Pid own_pid() override { return kTracer; }
   double own_cpu_seconds() override { return cpu; }
-  void give_way(bool wanted) override { giving_way = wanted; }
+  void give_way(double /*asleep*/) override { giving_way = true; }
+  void stop_giving_way() override { giving_way = false; }
 
   std::map<Pid, FakeProgram> programs;
   std::vector<Pid> members;
