@@ -32,6 +32,10 @@ SERVICES = {
     "hikari-busy-large-pool": tracers.JAVA_PROFILERS,
     "gunicorn-no-lock": tracers.PYTHON_PROFILERS,
 }
+# Requests a second, for the tail latency.
+PACED_SERVICES = {"gohttp-cpufree": 2000, "hikari-busy-large-pool": 2000, "gunicorn-no-lock": 1000}
+BYSTANDERS = ("bystander", "levelled-bystander")
+USUAL_TRACE = 3  # seconds
 COST_ROWS = [("tls-add", 2), ("always-wake", 2), ("ticket-yield", 4), ("ticket-blocking", 4)]
 # What `top` watches, and its -d.
 TOP_ROWS = {
@@ -52,6 +56,11 @@ def traced_window(subject: Subject, name: str, options: Options) -> Record:
     if name == NONE:
         time.sleep(options.settle)
         return {"during": subject.meter(options.window)}
+    if options.whole:
+        with Tracer(name, options.build, subject, USUAL_TRACE) as tracer:
+            during = subject.meter(options.window)
+            tracer.process.wait(60)
+            return {"during": during, "outcome": outcome_of(tracer.report())}
     with Tracer(name, options.build, subject) as tracer:
         tracer.wait_attached()
         time.sleep(options.settle)
@@ -69,6 +78,8 @@ def interleave(
 ) -> Iterator[Record]:
     """Every round tries each tracer once, in random order, between untraced windows."""
     names = list(options.tracer or usual)
+    if options.whole:
+        row, names = f"{row}, whole trace", [name for name in names if name in ("default", NONE)]
     time.sleep(options.settle)
     before = subject.meter(options.window)
     for _ in range(options.rounds or rounds):
@@ -95,9 +106,10 @@ def overhead(options: Options) -> Iterator[Record]:
     if wanted("uninterrupted", options):
         with targets.stress(options.build, "uninterrupted") as subject:
             yield from interleave("uninterrupted", subject, ["default"], 20, options)
-    if wanted("bystander", options):
-        with targets.bystander(options.build) as subject:
-            yield from interleave("bystander", subject, ["default"], 20, options)
+    for row in BYSTANDERS:
+        if wanted(row, options):
+            with targets.bystander(options.build, row) as subject:
+                yield from interleave(row, subject, ["default"], 20, options)
 
 
 def services(options: Options) -> Iterator[Record]:
@@ -164,6 +176,10 @@ def latency(options: Options) -> Iterator[Record]:
                     yield from interleave(row, subject, ["default", NONE], 20, options)
             finally:
                 os.sched_setaffinity(0, allowed)
+    for name, per_second in PACED_SERVICES.items():
+        if wanted(name, options):
+            with targets.paced_service(options.build, name, per_second) as subject:
+                yield from interleave(name, subject, ["default", NONE], 20, options)
 
 
 def whole_trace(subject: Subject, name: str, seconds: float, options: Options) -> Record:

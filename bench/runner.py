@@ -9,10 +9,11 @@ from pathlib import Path
 
 from accuracy.process import RunError, exit_on_signals
 from bench import chart, tables
-from bench.parts import PARTS, Record
+from bench.parts import PARTS, USUAL_TRACE, Record
 from bench.tracers import NONE, OURS, PEERS, PROFILERS
 
 CPUS = 2
+START_AND_EXIT = 0.4  # seconds that a trace takes beyond its own length, on a full machine
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rounds", type=int, metavar="N", help="windows or runs for each row and tracer")
     add("--window", type=float, default=0.5, metavar="S", help="default 0.5")
     add("--settle", type=float, default=1.2, metavar="S", help="after attaching; default 1.2")
+    add("--whole", action="store_true", help="a window is a 3 s trace, from start to exit")
     add("--minutes", type=float, default=20, help="of the soak; default 20")
     add("--results", type=Path, metavar="FILE", help="default: DIR/bench/results.jsonl")
     add("--chart", type=Path, metavar="FILE", help="default: the results file, as .svg")
@@ -36,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     amounts = [options.rounds, options.window, options.settle, options.minutes]
     if any(n is not None and not n > 0 for n in [*amounts, *(options.threads or [])]):
         parser.error("counts and durations must be positive")
+    if options.whole:
+        options.window = USUAL_TRACE + START_AND_EXIT
     options.build = options.build.resolve()
     options.parts = options.parts or [part for part in PARTS if part != "soak"]
     options.results = options.results or options.build / "bench/results.jsonl"

@@ -5,12 +5,12 @@ import math
 import statistics
 from collections.abc import Callable, Iterable
 
-from bench.parts import Record
+from bench.parts import BYSTANDERS, Record
 from bench.stats import Estimate, estimate, mean_of
 from bench.tracers import NONE, OURS, PEERS
 
 MB = 1e6
-APART = ("bystander", "uninterrupted")  # not a traced program's throughput
+APART = (*BYSTANDERS, "uninterrupted")  # not a traced program's throughput
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -54,7 +54,7 @@ def overhead(records: list[Record]) -> str:
     rows = []
     for (subject, tracer), group in overhead_rows(records).items():
         kept = ratio(group)
-        goal = 0.995 if subject == "bystander" else 0.99
+        goal = 0.995 if subject in BYSTANDERS else 0.99
         rows.append(
             [subject, tracer, str(kept.windows), str(kept)]
             + [f"{goal}: {kept.against(goal)}" if tracer == "default" else ""]

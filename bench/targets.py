@@ -3,11 +3,12 @@
 import contextlib
 import mmap
 import os
+import re
 import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from accuracy import corpus
@@ -70,18 +71,38 @@ def stress(build: Path, *arguments: str) -> Iterator[Subject]:
         yield Subject(pid, rate_of(lambda: int(program.ask("count"))))
 
 
+def case_called(name: str) -> corpus.Case:
+    return next(case for case in corpus.load() if case.name == name)
+
+
+@contextlib.contextmanager
+def paced_service(build: Path, name: str, per_second: float) -> Iterator[Subject]:
+    """The server of an HTTP case, asked for a trivial page at a fixed rate. Meters the p99."""
+    case = case_called(name)
+    load = f"{{launch}} --clients 1 --paced --pause {1 / per_second} --warm 3 http /ping"
+    command = re.sub(r"\{launch\}.* http \S+", load, case.command, count=1)
+    with staged(replace(case, command=command), build, LONGEST_RUN) as running:
+
+        def p99(seconds: float) -> float:
+            running.program.ask("count")
+            time.sleep(seconds)
+            return float(running.program.ask("count").split()[2])
+
+        yield Subject(running.pid, p99, case.flags)
+
+
 @contextlib.contextmanager
 def service(build: Path, name: str) -> Iterator[Subject]:
     """A case of the accuracy corpus, with its client."""
-    case = next(case for case in corpus.load() if case.name == name)
+    case = case_called(name)
     with staged(case, build, LONGEST_RUN) as running:
         yield Subject(running.pid, rate_of(lambda: running.progress()[0]), case.flags)
 
 
 @contextlib.contextmanager
-def bystander(build: Path) -> Iterator[Subject]:
+def bystander(build: Path, mode: str) -> Iterator[Subject]:
     """Meters a process that only makes system calls, while tracers attach to another."""
-    with workload(build, "always-wake", 1) as target, stress(build, "bystander") as other:
+    with workload(build, "always-wake", 1) as target, stress(build, mode) as other:
         yield Subject(target.pid, other.meter)
 
 

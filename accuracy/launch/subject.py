@@ -88,6 +88,7 @@ class Load:
     built: Path
     clients: int
     pause: float  # seconds between a client's operations
+    paced: bool = False  # the pause runs from the start of one to the start of the next
 
     def start(self, protocol: str, address: str | int, steps: list[str]) -> Callable[[], str]:
         """Starts programs/services/client.cpp, and returns what asks it for its progress."""
@@ -95,7 +96,8 @@ class Load:
             return lambda: "0"
         numbers = [str(address), str(self.clients), str(round(self.pause * 1e6))]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        client = start(str(self.built / "client"), protocol, *numbers, *steps, **pipes)
+        program = [str(self.built / "client"), *(["--paced"] if self.paced else [])]
+        client = start(*program, protocol, *numbers, *steps, **pipes)
 
         def progress() -> str:
             assert client.stdin and client.stdout

@@ -4,8 +4,11 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
+#include <utility>
 #include <vector>
 
 #include "accuracy/programs/harness.h"
@@ -67,6 +70,27 @@ void bystander() {
   threads(1, [](int) { syscall(SYS_getppid); });
 }
 
+// An operation is 1 ns of system calls at their usual speed, which is that of the median batch in
+// the 10 ms or so before. That takes out the CPU's changing speed, and keeps in interrupts,
+// preemptions and a hook's short windows. A hook that stayed attached would not show.
+void levelled_bystander() {
+  using namespace std::chrono;
+  helper([&done = tally(0)] {
+    static nanoseconds usual{};
+    std::array<nanoseconds, 4096> batches{};
+    auto last = steady_clock::now();
+    for (nanoseconds& batch : batches) {
+      for (int call = 0; call < 25; ++call) syscall(SYS_getppid);
+      const auto now = steady_clock::now();
+      batch = now - std::exchange(last, now);
+      done.add(usual.count());
+    }
+    auto* const median = batches.begin() + batches.size() / 2;
+    std::nth_element(batches.begin(), median, batches.end());
+    usual = *median;
+  });
+}
+
 // An operation is 100 us on a CPU with no interruption: the thread reads the clock in a loop, and
 // leaves out the gaps. How fast the CPU happens to be, which a neighbour changes, plays no part.
 void uninterrupted() {
@@ -125,6 +149,7 @@ int main(int argc, char** argv) {
                    {"addresses", many_addresses},
                    {"thread-churn", thread_churn},
                    {"bystander", bystander},
+                   {"levelled-bystander", levelled_bystander},
                    {"uninterrupted", uninterrupted},
                    {"fork-storm", fork_storm},
                    {"crowd", crowd},

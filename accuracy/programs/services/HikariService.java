@@ -80,6 +80,7 @@ public class HikariService {
         route(server, "/locked", HikariService::loadOrderLocked);
         route(server, "/report", HikariService::renderReport);
         route(server, "/stats", HikariService::stats);
+        route(server, "/ping", () -> "pong");
         server.start();
     }
 }

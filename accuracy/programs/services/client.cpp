@@ -7,9 +7,13 @@
 // number from 1, and $row is a random number up to 10,000. The statement "think" is 2 ms that the
 // application spends elsewhere. Each line of input is answered with the operations so far, and the
 // worst latency since the last answer, in seconds. That includes operations still under way.
+//
+// With --paced as the first argument, a client begins an operation every PAUSE microseconds, and
+// its latency counts from when it was due. The answer then ends with their 99th percentile.
 #include <mariadb/mysql.h>
 #include <netinet/in.h>
 #include <postgresql/libpq-fe.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -98,17 +102,22 @@ std::string replaced(std::string text, const std::string& name, int value) {
   return text;
 }
 
+bool paced = false;
+
 struct Client {
   std::mutex lock;
   long operations = 0;
   std::optional<Clock::time_point> began;
   Clock::duration worst{};
+  std::vector<Clock::duration> latencies;  // if paced
 
   [[noreturn]] void run(unsigned number, const Send& send, int pause,
                         const std::vector<std::string>& steps) {
-    for (unsigned seed = number;;) {
+    auto due = Clock::now();
+    for (unsigned seed = number;; due += std::chrono::microseconds(pause)) {
+      if (paced) std::this_thread::sleep_until(due);
       std::unique_lock held(lock);
-      began = Clock::now();
+      began = paced ? due : Clock::now();
       held.unlock();
       for (const std::string& step : steps) {
         if (step == "think")
@@ -118,30 +127,53 @@ struct Client {
       }
       held.lock();
       worst = std::max(worst, Clock::now() - *began);
+      if (paced) latencies.push_back(Clock::now() - *began);
       began.reset();
       ++operations;
       held.unlock();
-      if (pause > 0) usleep(pause);
+      if (pause > 0 && !paced) usleep(pause);
     }
   }
 };
 
+double seconds(Clock::duration length) {
+  return std::chrono::duration<double>(length).count();
+}
+
+std::string p99_of(std::vector<Clock::duration> latencies) {
+  if (latencies.empty()) return "";
+  const auto p99 = latencies.begin() + static_cast<long>(latencies.size() * 99 / 100);
+  std::nth_element(latencies.begin(), p99, latencies.end());
+  return " " + std::to_string(seconds(*p99));
+}
+
 void answer(std::deque<Client>& clients) {
   long operations = 0;
   Clock::duration worst{};
+  std::vector<Clock::duration> latencies;
   for (Client& client : clients) {
     const std::lock_guard held(client.lock);
     operations += client.operations;
+    latencies.insert(latencies.end(), client.latencies.begin(), client.latencies.end());
+    client.latencies.clear();
     worst = std::max(worst, std::exchange(client.worst, {}));
     if (client.began) worst = std::max(worst, Clock::now() - *client.began);
   }
-  dprintf(STDOUT_FILENO, "%ld %f\n", operations, std::chrono::duration<double>(worst).count());
+  dprintf(STDOUT_FILENO, "%ld %f%s\n", operations, seconds(worst),
+          p99_of(std::move(latencies)).c_str());
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 6) give_up("usage: client http|mariadb|postgres ADDRESS CLIENTS PAUSE STEP...");
+  if (argc > 1 && std::strcmp(argv[1], "--paced") == 0) {
+    paced = true;
+    prctl(PR_SET_TIMERSLACK, 1);
+    --argc;
+    ++argv;
+  }
+  if (argc < 6)
+    give_up("usage: client [--paced] http|mariadb|postgres ADDRESS CLIENTS PAUSE STEP...");
   const std::string kind = argv[1];
   const auto open = kind == "http" ? http : kind == "mariadb" ? mariadb : postgres;
   const std::vector<std::string> steps(argv + 5, argv + argc);

@@ -71,5 +71,6 @@ for path, view in {
     "/pool": rate_pooled,
     "/order": load_order,
     "/stats": stats,
+    "/ping": lambda: "pong",
 }.items():
     app.add_url_rule(path, view_func=view)

@@ -103,5 +103,6 @@ func main() {
 		http.HandleFunc(path, func(http.ResponseWriter, *http.Request) { handle() })
 	}
 	http.HandleFunc("/stats", stats)
+	http.HandleFunc("/ping", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "pong") })
 	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], nil))
 }
