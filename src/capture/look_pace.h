@@ -14,12 +14,14 @@ class LookPace {
 
   // When the next look is, on the clock that looked() is given.
   double due() const { return due_; }
+  // Whether looks have found waits lately, or have only just begun.
+  bool eager() const { return eager_seconds_ > 0; }
   void looked(double now, double cpu) {
     spent_ += cpu;
     std::shift_left(costs_.begin(), costs_.end(), 1);
     costs_.back() = cpu;
     // The least of the last few, because a runtime's layout and names are read only once.
-    const double share = budget_ * (eager_seconds_ > 0 ? kShare : kQuietShare);
+    const double share = budget_ * (eager() ? kShare : kQuietShare);
     const double pause = std::clamp(std::ranges::min(costs_) / share, kShortest, kLongest);
     // Jitter keeps the looks from always meeting the same part of a periodic program.
     due_ = now + pause * std::uniform_real_distribution(0.5, 1.5)(jitter_);

@@ -12,10 +12,6 @@ namespace {
 // What two busy CPUs give in a slice, for want of a first one to go by.
 constexpr Count kLikelySamples = 250;
 
-// With the CPUs busier than this, work that gives way would only be late.
-constexpr double kBusyMachine = 0.75;
-// Above this, hardly any of the tracer's work finds a CPU that would have been idle.
-constexpr double kFullMachine = 0.9;
 // Records are cheaper in batches, so a wake-up for a look leaves them unless they are this old.
 constexpr double kRecordsMayWait = 0.05;
 
@@ -38,10 +34,9 @@ Slicer::Slicer(Probe& probe, Host& host, const CaptureOptions& options)
       processes_(probe, host, options, budget_of(options)),
       windows_(probe, budget_of(options)),
       looks_(budget_of(options)),
-      // A program that is started for us may be gone before a tracer that gives way has read it.
-      busy_(options.from_exec ? kBusyMachine : 0) {
+      courtesy_(host, options.from_exec) {
   processes_.open_targets();
-  host_.stop_giving_way();
+  courtesy_.before(Urgency::timed);
   windows_.attach();
   processes_.mark_targets();
   times_.start_ns = times_.trace_start_ns = probe_.now_ns();
@@ -70,7 +65,7 @@ void Slicer::start_samples() {
 
 bool Slicer::look_if_due() {
   if (next_look() > now()) return false;
-  host_.stop_giving_way();
+  courtesy_.before(urgency_of_looks());
   const double before = host_.own_cpu_seconds();
   processes_.look();
   looks_.looked(now(), host_.own_cpu_seconds() - before);
@@ -86,30 +81,29 @@ void Slicer::drain() {
   drained_ = now();
 }
 
-void Slicer::give_way(double asleep) {
-  busy_ < kBusyMachine ? host_.give_way(asleep) : host_.stop_giving_way();
+Urgency Slicer::urgency_of_looks() const {
+  return looks_.eager() ? Urgency::timed : Urgency::observation;
 }
 
-// Looks, listings and the opening of a window never wait for a free CPU: they would then see only
-// the moments at which there is one. What matters there is the policy under which we wake.
 void Slicer::wait_for_slice_end(const Capture::Interrupt& interrupt) {
   while (!(interrupt.requested && interrupt.requested())) {
-    const double pause = windows_.tend([&] { give_way(); });
+    const double pause = windows_.tend([&] { courtesy_.before(Urgency::chore); });
     if (pause <= 0) return;
     if (windows_.need_attention()) {
-      host_.stop_giving_way();
+      courtesy_.before(Urgency::timed);
       probe_.wait(pause, false, interrupt.wake_fd);
       continue;
     }
     const double windows_due = now() + pause;
     if (!look_if_due() || now() - drained_ >= kRecordsMayWait) {
-      give_way();
+      courtesy_.before(Urgency::chore);
       drain();
     }
     if (!open_ended_ && processes_.all_gone()) return;
-    const bool may_wake_late = windows_.only_checks_next() && windows_due < next_look();
-    const double asleep = std::max(0.0, std::min(windows_due, next_look()) - now());
-    may_wake_late ? give_way(asleep) : host_.stop_giving_way();
+    const double look_due = next_look();
+    const double asleep = std::max(0.0, std::min(windows_due, look_due) - now());
+    const Urgency for_windows = windows_.only_checks_next() ? Urgency::chore : Urgency::observation;
+    courtesy_.before(look_due <= windows_due ? urgency_of_looks() : for_windows, asleep);
     probe_.wait(asleep, true, interrupt.wake_fd);
   }
 }
@@ -119,7 +113,7 @@ void Slicer::take_machine_time(Snapshot& snapshot) {
   if (before.busy == 0) return;
   snapshot.machine_busy = std::max(0.0, machine_.busy - before.busy);
   snapshot.machine_stolen = std::max(0.0, machine_.stolen - before.stolen);
-  busy_ = snapshot.machine_busy / (host_.cpus() * snapshot.seconds);
+  courtesy_.learn(snapshot.machine_busy / (host_.cpus() * snapshot.seconds));
 }
 
 // perf stops a timer that fires too often between two scheduler ticks, as on a CPU that has none,
@@ -141,7 +135,7 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
   processes_.follow_cgroup();
   const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
   snapshot.own_cpu = own_cpu_ - before;
-  const bool full = busy_ > kFullMachine;
+  const bool full = courtesy_.machine_full();
   windows_.learn({snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot), elapsed(), full},
                  need_for_calls(snapshot));
   looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, full));
@@ -152,13 +146,13 @@ Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
   // A little over, so that rounding never leaves the caller a sliver of a slice to ask for.
   windows_.begin(times_.start_ns, until - snapshot.start + 1e-6);
   wait_for_slice_end(interrupt);
-  host_.stop_giving_way();
+  courtesy_.before(windows_.need_attention() ? Urgency::timed : Urgency::observation);
 
   times_.end_ns = probe_.now_ns();
   snapshot.seconds = seconds_between(times_.start_ns, times_.end_ns);
   times_.switches_opened_ns = windows_.end(times_.end_ns, snapshot);
   processes_.list(times_);
-  give_way();  // and so does the caller, until the next slice
+  courtesy_.before(Urgency::chore);  // as is what the caller does until the next slice
   windows_.settle();
   drain();
   processes_.harvest();
@@ -169,7 +163,7 @@ Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
 }
 
 void Slicer::rest() {
-  host_.stop_giving_way();
+  courtesy_.before(Urgency::timed);
   windows_.rest();
 }
 

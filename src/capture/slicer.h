@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/capture/courtesy.h"
 #include "src/capture/look_pace.h"
 #include "src/capture/traced_processes.h"
 #include "src/capture/windows.h"
@@ -27,7 +28,7 @@ class Slicer {
   void start_samples();
   bool look_if_due();
   double next_look();
-  void give_way(double asleep = 0);
+  Urgency urgency_of_looks() const;
   void drain();
   void wait_for_slice_end(const Capture::Interrupt& interrupt);
   void take_machine_time(Snapshot& snapshot);
@@ -40,10 +41,11 @@ class Slicer {
   TracedProcesses processes_;
   Windows windows_;
   LookPace looks_;
+  Courtesy courtesy_;
   std::vector<std::string> notes_;
   double sample_period_ = 0;
   bool out_of_phase_ = false;  // at the last slice's end
-  double busy_;                // the share of the machine's CPUs, in the last slice
+
   double drained_ = 0;
   SliceTimes times_;
   double own_cpu_ = 0;

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "src/capture/host.h"
+
+namespace conclevel {
+
+// The tracer's kinds of work, by how much it matters when they happen. Work that waits for a free
+// CPU sees only the moments at which there is one.
+enum class Urgency : std::uint8_t {
+  chore,        // decoding, naming, analysis, attaching
+  observation,  // a listing, the opening of a window, or a look where no waits have been found
+  timed,        // a look that measures waits, or the end of a short window
+};
+
+// Decides, from how busy the machine is, which work gives way to other threads.
+class Courtesy {
+ public:
+  // `hurried`: the program may be gone before a tracer that gives way has read it.
+  Courtesy(Host& host, bool hurried) : host_(host), busy_(hurried ? kBusy : kLight) {}
+
+  // The share of all CPUs that was in use in the last slice.
+  void learn(double busy) { busy_ = busy; }
+  // Whether hardly any of the tracer's work finds a CPU that would have been idle.
+  bool machine_full() const { return busy_ > kFull; }
+
+  // A thread takes a CPU from another as it wakes, so this comes before the sleep, if there is one.
+  void before(Urgency work, double asleep = 0) {
+    if (work != Urgency::timed && busy_ < (work == Urgency::chore ? kBusy : kLight)) {
+      host_.give_way(asleep);
+    } else {
+      host_.stop_giving_way();
+    }
+  }
+
+ private:
+  static constexpr double kLight = 0.5;  // below this, a CPU is free at most moments
+  static constexpr double kBusy = 0.75;  // above this, work that gives way would only be late
+  static constexpr double kFull = 0.9;
+
+  Host& host_;
+  double busy_;
+};
+
+}  // namespace conclevel
