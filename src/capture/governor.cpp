@@ -10,8 +10,7 @@ namespace {
 constexpr double kSampleShare = 0.2;
 constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
 constexpr double kOwnShare = 0.4;
-// With no CPU to spare, all that the tracer uses is taken from somebody.
-constexpr double kOwnShareWhenFull = 0.25;
+constexpr double kSparingOwnShare = 0.25;
 
 // A sample's measured cost sets their rate only within these bounds. The tracer spends some
 // microseconds on each too, and a verdict needs some hundreds in a second.
@@ -29,7 +28,7 @@ constexpr double kSlice = 0.25;
 constexpr double kLongestSlice = 2;
 // Much of the tracer's work does not shrink with longer slices, and a young trace needs many.
 constexpr double kLongestShareOfAge = 0.2;
-constexpr double kLongestShareOfAgeWhenFull = 0.6;
+constexpr double kSparingShareOfAge = 0.6;
 constexpr double kJitter = 0.2;
 // A shorter window mostly shows the disturbance of opening it. On a slow machine it has to be long
 // enough for a few thousand calls.
@@ -89,9 +88,8 @@ double Governor::shortest_window() const {
 double Governor::slice_length() const {
   // The least of the last few, because reading a program's symbols is paid only once. What
   // threads cost is known without waiting for those.
-  const double allowed = budget_ * (last_.machine_full ? kOwnShareWhenFull : kOwnShare);
-  const double longest =
-      last_.age * (last_.machine_full ? kLongestShareOfAgeWhenFull : kLongestShareOfAge);
+  const double allowed = budget_ * (last_.sparing ? kSparingOwnShare : kOwnShare);
+  const double longest = last_.age * (last_.sparing ? kSparingShareOfAge : kLongestShareOfAge);
   const double for_own = std::min(std::ranges::min(own_cpu_) / allowed, longest);
   const double for_threads = last_.threads * kThreadSeconds / allowed;
   const double for_windows = need_for_calls() > 0 ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;

@@ -23,7 +23,9 @@ struct OwnWork {
   double cpu = 0;
   size_t threads = 0;
   double age = 0;  // of the trace
-  bool machine_full = false;
+  // No CPU is to spare, so all that the tracer uses is taken from somebody; or looks have found
+  // little to explain.
+  bool sparing = false;
 };
 
 // Decides how much to observe so that the cost stays within a budget. It makes no system calls.

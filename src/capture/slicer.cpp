@@ -136,9 +136,12 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
   const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
   snapshot.own_cpu = own_cpu_ - before;
   const bool full = courtesy_.machine_full();
-  windows_.learn({snapshot.own_cpu - looks_.take_spent(), threads_in(snapshot), elapsed(), full},
-                 need_for_calls(snapshot));
   looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, full));
+  windows_.learn({.cpu = snapshot.own_cpu - looks_.take_spent(),
+                  .threads = threads_in(snapshot),
+                  .age = elapsed(),
+                  .sparing = full || !looks_.eager()},
+                 need_for_calls(snapshot));
 }
 
 Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
