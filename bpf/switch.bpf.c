@@ -2,6 +2,7 @@
 // time are not taken from here, but from the kernel's own counters.
 #include "calls.h"
 #include "positions.h"
+#include "timing.h"
 
 static __always_inline void tally_preemption(struct cl_cpu* cpu, __u32 pid,
                                              struct task_struct* prev, struct task_struct* next) {
@@ -16,27 +17,31 @@ static __always_inline void tally_preemption(struct cl_cpu* cpu, __u32 pid,
   tally->weight++;
 }
 
-SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_struct* next) {
-  struct cl_cpu* cpu = this_cpu();
-  if (!cpu) return 0;
-  cpu->hits[CL_SWITCH_HOOKS]++;
+static __always_inline void note_switch(struct cl_cpu* cpu, bool preempted,
+                                        struct task_struct* prev, struct task_struct* next) {
   struct identity who = identify(prev);
-  if (!who.mark || !control.counting[CL_SWITCH_HOOKS] || (prev->flags & PF_EXITING)) return 0;
+  if (!who.mark || !control.counting[CL_SWITCH_HOOKS] || (prev->flags & PF_EXITING)) return;
   cpu->tallied[CL_SWITCH_HOOKS]++;
 
   if (preempted || prev->__state == 0) {
     tally_preemption(cpu, who.pid, prev, next);
-    return 0;
+    return;
   }
   struct thread_memo* memo = make_memo(cpu, prev);
-  if (!memo) return 0;
+  if (!memo) return;
   memo->asleep_since_ns = bpf_ktime_get_ns();
   memo->voluntary = prev->nvcsw;
   memo->queued_ns = queued_ns(prev);
   struct cl_syscall call = current_call(prev);
   maybe_take_stack(cpu, who, thread_id(prev), CL_AT_SLEEP, &call);
-  return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_struct* next) {
+  struct cl_cpu* cpu = enter_hook(CL_SWITCH_HOOKS);
+  if (!cpu) return 0;
+  note_switch(cpu, preempted, prev, next);
+  return leave_hook(cpu, CL_SWITCH_HOOKS);
 }
 
 // A timer or a device wakes a sleeper from an interrupt, where the current thread is whoever
@@ -142,17 +147,13 @@ static __always_inline bool follows_wake(struct cl_cpu* cpu, __u32 pid, struct t
   return follows;
 }
 
-SEC("tp_btf/sched_waking")
-int BPF_PROG(on_waking, struct task_struct* task) {
-  struct cl_cpu* cpu = this_cpu();
-  if (!cpu) return 0;
-  cpu->hits[CL_SWITCH_HOOKS]++;
+static __always_inline void tally_sleep(struct cl_cpu* cpu, struct task_struct* task, void* ctx) {
   struct identity who = identify(task);
-  if (!who.mark || !control.counting[CL_SWITCH_HOOKS]) return 0;
+  if (!who.mark || !control.counting[CL_SWITCH_HOOKS]) return;
   cpu->tallied[CL_SWITCH_HOOKS]++;
 
   struct thread_memo* memo = make_memo(cpu, task);
-  if (!memo) return 0;
+  if (!memo) return;
   __u64 since = memo->voluntary == task->nvcsw ? memo->asleep_since_ns : 0;
   __u64 queued_asleep = since != 0 ? queued_ns(task) - memo->queued_ns : 0;
   memo->asleep_since_ns = 0;
@@ -185,7 +186,7 @@ int BPF_PROG(on_waking, struct task_struct* task) {
   merge_descriptors(cpu, memo, &key);
 
   struct cl_tally* tally = tally_for(cpu, CL_SWITCH_TABLE, &key);
-  if (!tally) return 0;
+  if (!tally) return;
   struct cl_sleep_totals* totals = &tally->of.sleeps;
   tally->count++;
   tally->weight += weight_of_wait(watched);
@@ -205,5 +206,12 @@ int BPF_PROG(on_waking, struct task_struct* task) {
     charge_waker(waker, &wait, from, totals);
     maybe_take_stack(cpu, by, key.is.other, CL_AT_WAKE, &wait);
   }
-  return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct* task) {
+  struct cl_cpu* cpu = enter_hook(CL_SWITCH_HOOKS);
+  if (!cpu) return 0;
+  tally_sleep(cpu, task, ctx);
+  return leave_hook(cpu, CL_SWITCH_HOOKS);
 }

@@ -112,11 +112,17 @@ struct cl_tally {
 };
 
 enum { CL_MOST_SLOTS = 2048 };  // of a table
+// A prime, so that it does not fall in step with hooks that take turns.
+enum { CL_RUNS_PER_TIMING = 17 };
 
 // Written by one CPU only.
 struct cl_cpu {
-  __u64 hits[CL_GROUPS];     // every run of a hook, for any process
-  __u64 tallied[CL_GROUPS];  // the runs that did more than filter
+  __u64 hits[CL_GROUPS];      // every run of a hook, for any process
+  __u64 tallied[CL_GROUPS];   // the runs that did more than filter
+  __u64 timed_ns[CL_GROUPS];  // of one run in CL_RUNS_PER_TIMING
+  __u64 run_began_ns[CL_GROUPS];
+  __u32 runs_untimed[CL_GROUPS];
+  __u32 traced_samples;
   __u64 samples;
   __u64 last_sample_ns;
   __u64 lost_tallies[CL_TABLES];
@@ -126,8 +132,7 @@ struct cl_cpu {
   __u64 last_wake_ns;
   __u64 last_wake_cause;
   __u32 used[CL_TABLES][2];
-  __u32 traced_samples;
-  __u8 padding[108];  // to a multiple of two cache lines
+  __u8 padding[48];  // to a multiple of two cache lines
   // A bit for each slot in use, so that emptying a table does not push it all through the caches.
   __u64 occupied[CL_TABLES][2][CL_MOST_SLOTS / 64];
 };

@@ -34,8 +34,11 @@ constexpr double kJitter = 0.2;
 // enough for a few thousand calls.
 constexpr double kShortestWindow = 1.5e-3;
 constexpr double kCallsPerWindow = 3000;
-// Attaching and detaching cost too, so a group that is nearly affordable stays attached.
-constexpr double kNearlyAffordable = 0.6;
+// Attaching and detaching cost too, so a group stays attached at this many times its share. With
+// CPUs to spare the tracer's own work harms nobody, and a program is likely to be waiting: the
+// switch hooks then get more.
+constexpr double kMostWhileAttached = 1.67;
+constexpr double kMostForSwitchesWithCpusToSpare = 3.5;
 // The kernel lock hooks stay off for some slices after a window this long showed only spin locks.
 constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
@@ -53,9 +56,10 @@ void push(std::span<double> last_few, double latest) {
 double cost_of(const CpuActivity& activity, cl_group group, const HookCost& cost) {
   const auto hits = static_cast<double>(activity.hits.at(group));
   const auto tallied = static_cast<double>(activity.tallied.at(group));
-  if (group == CL_CALL_HOOKS) return (hits - tallied) * cost.filtered + tallied * cost.tallied;
-  // The other hooks do not send their callers down a slow path, but do read the clock and a memo.
-  return (hits - tallied) * cost.filtered / 2 + tallied * cost.tallied;
+  // Only the call hook sends its callers down a slow path.
+  const double entry = group == CL_CALL_HOOKS ? cost.filtered : cost.filtered / 2;
+  const double timed = 1e-9 * static_cast<double>(activity.run_ns.at(group));
+  return std::max((hits - tallied) * entry + tallied * cost.tallied, hits * entry + timed);
 }
 
 Governor::Governor(double budget, HookCost cost) : budget_(budget), cost_(cost) {}
@@ -72,13 +76,18 @@ double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) 
   return most;
 }
 
+double Governor::most_while_attached(cl_group group) const {
+  return group == CL_SWITCH_HOOKS && !last_.machine_full ? kMostForSwitchesWithCpusToSpare
+                                                         : kMostWhileAttached;
+}
+
 double Governor::coverage(cl_group group) const {
   double allowed = kGroupShare.at(group) * budget_;
   if (group == CL_CALL_HOOKS) {
     if (need_for_calls() == 0) return load_.at(group) <= kShareWithoutNeed * allowed ? 1 : 0;
     allowed *= need_for_calls();
   }
-  return load_.at(group) * kNearlyAffordable <= allowed ? 1 : allowed / load_.at(group);
+  return load_.at(group) <= allowed * most_while_attached(group) ? 1 : allowed / load_.at(group);
 }
 
 double Governor::shortest_window() const {
@@ -88,8 +97,9 @@ double Governor::shortest_window() const {
 double Governor::slice_length() const {
   // The least of the last few, because reading a program's symbols is paid only once. What
   // threads cost is known without waiting for those.
-  const double allowed = budget_ * (last_.sparing ? kSparingOwnShare : kOwnShare);
-  const double longest = last_.age * (last_.sparing ? kSparingShareOfAge : kLongestShareOfAge);
+  const bool sparing = last_.sparing();
+  const double allowed = budget_ * (sparing ? kSparingOwnShare : kOwnShare);
+  const double longest = last_.age * (sparing ? kSparingShareOfAge : kLongestShareOfAge);
   const double for_own = std::min(std::ranges::min(own_cpu_) / allowed, longest);
   const double for_threads = last_.threads * kThreadSeconds / allowed;
   const double for_windows = need_for_calls() > 0 ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
@@ -117,7 +127,8 @@ SlicePlan Governor::plan(double remaining) {
 }
 
 bool Governor::overspent(cl_group group, std::span<const CpuActivity> since_opening) const {
-  const double allowed = kGroupShare.at(group) * budget_ * slice_length() / kNearlyAffordable;
+  const double allowed =
+      kGroupShare.at(group) * budget_ * slice_length() * most_while_attached(group);
   return busiest(group, since_opening) > 1.5 * allowed;
 }
 

@@ -9,7 +9,8 @@
 
 namespace conclevel {
 
-// The CPU time that some activity cost, in seconds.
+// The CPU time that some activity cost, in seconds: by its timed runs, and at least what the same
+// calls cost in a loop.
 double cost_of(const CpuActivity& activity, cl_group group, const HookCost& cost);
 
 struct SlicePlan {
@@ -22,10 +23,11 @@ struct SlicePlan {
 struct OwnWork {
   double cpu = 0;
   size_t threads = 0;
-  double age = 0;  // of the trace
-  // No CPU is to spare, so all that the tracer uses is taken from somebody; or looks have found
-  // little to explain.
-  bool sparing = false;
+  double age = 0;             // of the trace
+  bool machine_full = false;  // so all that the tracer uses is taken from somebody
+  bool looks_quiet = false;   // they find no waits, so there is little to explain
+
+  bool sparing() const { return machine_full || looks_quiet; }
 };
 
 // Decides how much to observe so that the cost stays within a budget. It makes no system calls.
@@ -49,6 +51,7 @@ class Governor {
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
   double need_for_calls() const { return std::ranges::max(needs_for_calls_); }
+  double most_while_attached(cl_group group) const;
   double coverage(cl_group group) const;
   double slice_length() const;
 

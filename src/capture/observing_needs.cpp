@@ -7,21 +7,25 @@
 namespace conclevel {
 namespace {
 
-// In a slice. One sample may be chance; two are over 1% of a CPU.
+// In a slice. One sample may be chance.
 constexpr int kTellingSamples = 2;
 // A second. At this rate calls take 0.1% of a CPU, and sleeps as much.
 constexpr double kTellingCalls = 2000;
 constexpr double kTellingSleeps = 100;
-// The switch hooks see the sleeps themselves. The call hook only adds how they ended.
-constexpr double kNeedForSleeps = 0.35;
+// Calls that take less of a CPU than this, and are fewer a second, are no finding of their own.
+// They still say how the waits that the switch hooks see have ended.
+constexpr double kCostlyShare = 0.04;
+constexpr double kCostlyCalls = 20000;
+constexpr double kSlightNeed = 0.35;
 // A healthy runtime is caught at a lock now and then: more so on a full machine, where holders are
 // preempted, and where such moments cannot be leaving a CPU idle.
 constexpr double kTellingWaiters = 0.25;  // in an average look
-constexpr double kTellingLooksWhenFull = 0.4;
+constexpr double kTellingLooksWhenFull = 0.6;
 
 // Unwinding is the dearest thing that the tracer does, and after the first slices it finds little
 // that is new.
 constexpr unsigned kEarlySlices = 6;
+constexpr unsigned kEarlySlicesWhenSparing = 3;
 constexpr cl_allowance kEarlyStacks{.sites = 16, .objects = 20, .repeats = 12, .samples = 20};
 constexpr cl_allowance kLaterStacks{.sites = 8, .objects = 8, .repeats = 4, .samples = 10};
 constexpr unsigned kSlicesBetweenFreshStacks = 4;
@@ -40,14 +44,22 @@ double counted_in(const std::vector<Tally>& tallies) {
   return count;
 }
 
-bool makes_calls(const ProcessSlice& slice, double window) {
+double need_of(const ProcessSlice& slice, const Snapshot& snapshot) {
   // Memory calls are the operations on a contended mmap_lock.
   const auto is_mmap_lock = [](const CallTally& tally) {
     return tally.call == Call::kernel_lock && tally.object == kMmapLock;
   };
-  return std::ranges::count_if(slice.samples, is_counted_call, &Sample::call) >= kTellingSamples ||
-         counted_in(slice.calls) > kTellingCalls * window ||
-         std::ranges::any_of(slice.calls, is_mmap_lock);
+  const auto samples = std::ranges::count_if(slice.samples, is_counted_call, &Sample::call);
+  const bool sampled = samples >= kTellingSamples;
+  const double calls = counted_in(slice.calls);
+  if ((sampled && samples * snapshot.sample_period >= kCostlyShare * snapshot.seconds) ||
+      calls > kCostlyCalls * snapshot.call_window ||
+      std::ranges::any_of(slice.calls, is_mmap_lock)) {
+    return 1;
+  }
+  const bool some = sampled || calls > kTellingCalls * snapshot.call_window ||
+                    counted_in(slice.sleeps) > kTellingSleeps * snapshot.switch_window;
+  return some ? kSlightNeed : 0;
 }
 
 bool is_held_up(Activity activity) {
@@ -60,10 +72,8 @@ bool is_held_up(Activity activity) {
 double need_for_calls(const Snapshot& snapshot) {
   if (snapshot.sample_period == 0) return 1;
   double need = 0;
-  for (const ProcessSlice& slice : snapshot.processes) {
-    if (makes_calls(slice, snapshot.call_window)) return 1;
-    if (counted_in(slice.sleeps) > kTellingSleeps * snapshot.switch_window) need = kNeedForSleeps;
-  }
+  for (const ProcessSlice& slice : snapshot.processes)
+    need = std::max(need, need_of(slice, snapshot));
   return need;
 }
 
@@ -81,8 +91,9 @@ bool looks_matter(const Snapshot& snapshot, bool machine_full) {
   });
 }
 
-cl_allowance stack_allowance(unsigned slices, Count samples) {
-  cl_allowance allowance = slices < kEarlySlices ? kEarlyStacks : kLaterStacks;
+cl_allowance stack_allowance(unsigned slices, Count samples, bool sparing) {
+  const bool early = slices < (sparing ? kEarlySlicesWhenSparing : kEarlySlices);
+  cl_allowance allowance = early ? kEarlyStacks : kLaterStacks;
   // Spread over the slice, with some to spare. Odd, so that it does not fall in step with threads
   // that take turns.
   allowance.samples_per_stack = static_cast<std::uint32_t>(samples / allowance.samples) | 1;

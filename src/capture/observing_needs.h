@@ -15,7 +15,7 @@ double need_for_calls(const Snapshot& snapshot);
 bool looks_matter(const Snapshot& snapshot, bool machine_full);
 
 // The stacks for the slice after `slices` others, the last of which had this many samples.
-cl_allowance stack_allowance(unsigned slices, Count samples);
+cl_allowance stack_allowance(unsigned slices, Count samples, bool sparing = false);
 // Whether sites and objects count as new again, so that each stretch of a trace has its own stacks.
 bool wants_fresh_stacks(unsigned slices);
 

@@ -130,18 +130,18 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
   keep_samples_in_phase();
   times_.start_ns = times_.end_ns;
   ++slices_;
-  probe_.allow_stacks(stack_allowance(slices_, processes_.samples_in_focus()),
-                      wants_fresh_stacks(slices_));
   processes_.follow_cgroup();
   const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
   snapshot.own_cpu = own_cpu_ - before;
-  const bool full = courtesy_.machine_full();
-  looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, full));
-  windows_.learn({.cpu = snapshot.own_cpu - looks_.take_spent(),
-                  .threads = threads_in(snapshot),
-                  .age = elapsed(),
-                  .sparing = full || !looks_.eager()},
-                 need_for_calls(snapshot));
+  looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, courtesy_.machine_full()));
+  const OwnWork work{.cpu = snapshot.own_cpu - looks_.take_spent(),
+                     .threads = threads_in(snapshot),
+                     .age = elapsed(),
+                     .machine_full = courtesy_.machine_full(),
+                     .looks_quiet = !looks_.eager()};
+  windows_.learn(work, need_for_calls(snapshot));
+  probe_.allow_stacks(stack_allowance(slices_, processes_.samples_in_focus(), work.sparing()),
+                      wants_fresh_stacks(slices_));
 }
 
 Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {

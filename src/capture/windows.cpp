@@ -22,6 +22,7 @@ std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<C
     for (const cl_group group : kGroups) {
       now[cpu].hits[group] -= then[cpu].hits[group];
       now[cpu].tallied[group] -= then[cpu].tallied[group];
+      now[cpu].run_ns[group] -= then[cpu].run_ns[group];
     }
     now[cpu].samples -= then[cpu].samples;
   }

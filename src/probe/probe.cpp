@@ -23,6 +23,8 @@
 namespace conclevel {
 namespace {
 
+static_assert(sizeof(cl_cpu) % 128 == 0, "CPUs must not share a pair of cache lines");
+
 struct RingCloser {
   void operator()(ring_buffer* ring) const { ring_buffer__free(ring); }
 };
@@ -195,6 +197,8 @@ class BpfProbe final : public Probe {
       CpuActivity& one = all.emplace_back();
       std::ranges::copy(cpu.hits, one.hits.begin());
       std::ranges::copy(cpu.tallied, one.tallied.begin());
+      std::ranges::transform(cpu.timed_ns, one.run_ns.begin(),
+                             [](auto ns) { return ns * CL_RUNS_PER_TIMING; });
       one.samples = cpu.samples;
       one.last_sample_ns = cpu.last_sample_ns;
     }

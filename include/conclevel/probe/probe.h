@@ -15,6 +15,7 @@ namespace conclevel {
 struct CpuActivity {
   std::array<Count, CL_GROUPS> hits{};
   std::array<Count, CL_GROUPS> tallied{};
+  std::array<std::uint64_t, CL_GROUPS> run_ns{};  // inside the hooks, from timing some runs
   Count samples = 0;
   std::uint64_t last_sample_ns = 0;
 };
