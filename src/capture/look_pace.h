@@ -21,13 +21,15 @@ class LookPace {
     std::shift_left(costs_.begin(), costs_.end(), 1);
     costs_.back() = cpu;
     // The least of the last few, because a runtime's layout and names are read only once.
-    const double share = budget_ * (eager() ? kShare : kQuietShare);
+    const double share =
+        budget_ * (eager() ? kShare : kQuietShare) * (machine_full_ ? kWhenFull : 1);
     const double pause = std::clamp(std::ranges::min(costs_) / share, kShortest, kLongest);
     // Jitter keeps the looks from always meeting the same part of a periodic program.
     due_ = now + pause * std::uniform_real_distribution(0.5, 1.5)(jitter_);
   }
   // The pace changes only between slices, because all looks of a slice weigh the same.
-  void slice_ended(double seconds, bool looks_mattered) {
+  void slice_ended(double seconds, bool looks_mattered, bool machine_full) {
+    machine_full_ = machine_full;
     if (due_ == 0) return;
     eager_seconds_ = looks_mattered ? kEagerAfterWaits : eager_seconds_ - seconds;
   }
@@ -43,6 +45,7 @@ class LookPace {
   // Of the budget, on one CPU: while looks find waits, and while they do not.
   static constexpr double kShare = 0.4;
   static constexpr double kQuietShare = 0.12;
+  static constexpr double kWhenFull = 0.5;      // waits then leave no CPU idle, and looks take one
   static constexpr double kEagerAtFirst = 0.6;  // seconds
   static constexpr double kEagerAfterWaits = 2;
   static constexpr double kShortest = 0.02;  // closer looks would only repeat each other
@@ -50,6 +53,7 @@ class LookPace {
 
   double budget_;
   double eager_seconds_ = kEagerAtFirst;
+  bool machine_full_ = false;
   double due_ = 0;
   double spent_ = 0;
   std::array<double, 3> costs_{};

@@ -133,11 +133,12 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
   processes_.follow_cgroup();
   const double before = std::exchange(own_cpu_, host_.own_cpu_seconds());
   snapshot.own_cpu = own_cpu_ - before;
-  looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, courtesy_.machine_full()));
+  const bool full = courtesy_.machine_full();
+  looks_.slice_ended(snapshot.seconds, looks_matter(snapshot, full), full);
   const OwnWork work{.cpu = snapshot.own_cpu - looks_.take_spent(),
                      .threads = threads_in(snapshot),
                      .age = elapsed(),
-                     .machine_full = courtesy_.machine_full(),
+                     .machine_full = full,
                      .looks_quiet = !looks_.eager()};
   windows_.learn(work, need_for_calls(snapshot));
   probe_.allow_stacks(stack_allowance(slices_, processes_.samples_in_focus(), work.sparing()),
