@@ -34,11 +34,13 @@ constexpr double kJitter = 0.2;
 // enough for a few thousand calls.
 constexpr double kShortestWindow = 1.5e-3;
 constexpr double kCallsPerWindow = 3000;
-// Attaching and detaching cost too, so a group stays attached at this many times its share. With
-// CPUs to spare the tracer's own work harms nobody, and a program is likely to be waiting: the
-// switch hooks then get more.
+// Attaching and detaching cost too, so a group stays attached at this many times its share.
 constexpr double kMostWhileAttached = 1.67;
-constexpr double kMostForSwitchesWithCpusToSpare = 3.5;
+// With CPUs to spare the tracer's own work harms nobody, and a program is likely to be waiting. The
+// switch hooks then get more, unless it is bystanders that pay: under this share of their runs are
+// for traced threads. Switches from an idle CPU are nobody's.
+constexpr double kMostForOwnSwitches = 3.5;
+constexpr double kOwnSwitches = 0.25;
 // The kernel lock hooks stay off for some slices after a window this long showed only spin locks.
 constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
@@ -77,8 +79,8 @@ double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) 
 }
 
 double Governor::most_while_attached(cl_group group) const {
-  return group == CL_SWITCH_HOOKS && !last_.machine_full ? kMostForSwitchesWithCpusToSpare
-                                                         : kMostWhileAttached;
+  const bool more = group == CL_SWITCH_HOOKS && switches_are_own_ && !last_.machine_full;
+  return more ? kMostForOwnSwitches : kMostWhileAttached;
 }
 
 double Governor::coverage(cl_group group) const {
@@ -136,9 +138,15 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
   if (window <= 0) return;
   // One quiet window does not prove that the program has calmed down.
   load_.at(group) = std::max(busiest(group, in_window) / window, load_.at(group) / 2);
-  const bool useful =
-      std::ranges::any_of(in_window, [&](const auto& cpu) { return cpu.tallied.at(group) > 0; });
-  if (group == CL_LOCK_HOOKS && !useful && !affordable(group) && window >= kTellingLockWindow) {
+  double hits = 0;
+  double tallied = 0;
+  for (const CpuActivity& cpu : in_window) {
+    hits += cpu.hits.at(group);
+    tallied += cpu.tallied.at(group);
+  }
+  if (group == CL_SWITCH_HOOKS) switches_are_own_ = tallied >= kOwnSwitches * hits;
+  if (group == CL_LOCK_HOOKS && tallied == 0 && !affordable(group) &&
+      window >= kTellingLockWindow) {
     lock_hooks_rest_ = kLockHooksRest;
   }
 }

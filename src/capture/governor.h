@@ -59,6 +59,7 @@ class Governor {
   HookCost cost_;
   // The share of the busiest CPU that each group takes while it is attached.
   std::array<double, CL_GROUPS> load_{};
+  bool switches_are_own_ = true;
   int lock_hooks_rest_ = 0;
   // Of the last three slices. The first of a trace counts calls in any case.
   std::array<double, 3> needs_for_calls_{1};

@@ -139,7 +139,7 @@ void Slicer::prepare_next_slice(Snapshot& snapshot) {
                      .threads = threads_in(snapshot),
                      .age = elapsed(),
                      .machine_full = full,
-                     .looks_quiet = !looks_.eager()};
+                     .looks_quiet = processes_.wants_looks() && !looks_.eager()};
   windows_.learn(work, need_for_calls(snapshot));
   probe_.allow_stacks(stack_allowance(slices_, processes_.samples_in_focus(), work.sparing()),
                       wants_fresh_stacks(slices_));

@@ -65,6 +65,17 @@ TEST_CASE("more goroutines past a mutex than fit in it are not its holders") {
   CHECK(finding.blocking_sites.empty());
 }
 
+TEST_CASE("a stretch with many looks weighs no more than one with few") {
+  const Scene queued = goroutines(Activity::lock, 1);
+  Scene calm;
+  calm.uses({"go"}).asleep(1, {Call::poll, 3}).process().looks = 2;
+  calm.snapshot.start = 1;
+  Analyzer analyzer(queued.info);
+  analyzer.add(queued.snapshot);
+  analyzer.add(calm.snapshot);
+  CHECK(analyzer.report().findings.at(0).seconds == Approx(30));
+}
+
 TEST_CASE("one look at a passing queue of goroutines accuses nobody") {
   Scene scene = goroutines(Activity::lock, 0);
   std::erase_if(scene.process().task_samples,

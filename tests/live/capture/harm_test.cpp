@@ -1,6 +1,8 @@
 // That the tracer is safe for the machine, and does not blame a target for its own doing.
 #include <linux/bpf.h>
+#include <linux/futex.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +10,7 @@
 #include <cstring>
 
 #include "conclevel/base/clock.h"
+#include "conclevel/probe/probe.h"
 #include "src/capture/giving_way.h"
 #include "tests/live/capture/captured.h"
 
@@ -65,6 +68,52 @@ TEST_CASE("a tracer that gives way becomes ordinary again, even if it never gets
     REQUIRE(monotonic_now() < end);
     usleep(1000);
   }
+}
+
+TEST_CASE(
+    "a tracer that gets its CPU goes on giving way, and so does one that said it would sleep") {
+  GivingWay giving_way;
+  if (!giving_way.possible()) return;  // the test above says whether it should be
+  constexpr double kLong = 0.05;
+  const bool sleeps = GENERATE(false, true);
+  bool lasted = false;
+  // Any other work on this CPU rightly ends it.
+  for (int attempt = 0; attempt < 40 && !lasted; ++attempt) {
+    giving_way.begin(sleeps ? 2 * kLong : 0);
+    for (const double end = monotonic_now() + kLong; monotonic_now() < end;) {
+      if (sleeps) usleep(5000);
+    }
+    lasted = sched_getscheduler(0) == SCHED_IDLE;
+    giving_way.end();
+  }
+  CHECK(lasted);
+}
+
+TEST_CASE("hooks count and time their runs, and a harvest leaves no tally behind") {
+  const std::unique_ptr<Probe> probe = load_probe({});
+  probe->mark(getpid(), CL_TRACED);
+  probe->attach(CL_CALL_HOOKS);
+  probe->open(CL_CALL_HOOKS, probe->now_ns());
+  std::vector<int> words(300);
+  for (int& word : words) syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
+  probe->close(CL_CALL_HOOKS);
+  probe->detach(CL_CALL_HOOKS);
+
+  std::uint64_t run_ns = 0;
+  for (const CpuActivity& cpu : probe->activity()) run_ns += cpu.run_ns[CL_CALL_HOOKS];
+  CHECK(run_ns >= words.size());
+  const auto harvest = [&] {
+    Count calls = 0;
+    probe->flip();
+    probe->harvest([&](const cl_tally& tally) {
+      const Address offset = tally.key.is.object - reinterpret_cast<Address>(words.data());
+      if (offset < words.size() * sizeof(int)) calls += tally.count;
+    });
+    return calls;
+  };
+  const Count calls = harvest();
+  CHECK(calls + probe->take_losses().calls == words.size());
+  CHECK(harvest() + harvest() == 0);
 }
 
 TEST_CASE("more threads can come and go than the hooks have room for at once") {

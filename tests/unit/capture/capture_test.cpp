@@ -48,6 +48,37 @@ TEST_CASE("hooks stay attached while they are cheap, and are held to the budget 
   CHECK(plan.window[CL_SWITCH_HOOKS] == plan.seconds);
 }
 
+TEST_CASE("hooks that take longer in the trace than in a loop get shorter windows") {
+  const auto coverage = [](std::uint64_t ns_for_each, bool machine_full, Count traced = 5000) {
+    constexpr Count kRuns = 5000;
+    const std::vector<CpuActivity> activity{
+        {.hits = {0, kRuns}, .tallied = {0, traced}, .run_ns = {0, kRuns * ns_for_each}}};
+    Governor governor(0.01, kCost);
+    governor.learn_own_work({.machine_full = machine_full});
+    governor.learn(CL_SWITCH_HOOKS, activity, 1);
+    const SlicePlan plan = governor.plan(100);
+    return plan.window[CL_SWITCH_HOOKS] / plan.seconds;
+  };
+  CHECK(coverage(100, true) == 1);
+  CHECK(coverage(525, true) == Approx(0.4));
+  CHECK(coverage(525, false) == 1);
+  CHECK(coverage(525, false, 500) == Approx(0.4));  // bystanders would pay
+  CHECK(coverage(1125, false) == Approx(0.2));
+}
+
+TEST_CASE("slices lengthen sooner on a full machine, and where looks find nothing") {
+  const auto slice_after_work = [](OwnWork work) {
+    Governor governor(0.01, kCost);
+    work.cpu = 0.005;
+    work.age = 1.25;
+    for (int slice = 0; slice < 3; ++slice) governor.learn_own_work(work);
+    return governor.plan(100).seconds;
+  };
+  CHECK(slice_after_work({}) < 0.35);
+  CHECK(slice_after_work({.machine_full = true}) > 0.55);
+  CHECK(slice_after_work({.looks_quiet = true}) > 0.55);
+}
+
 TEST_CASE("without a budget nothing is ever detached") {
   Governor governor(std::numeric_limits<double>::infinity(), kCost);
   governor.learn(CL_CALL_HOOKS, making(2'000'000), 1);

@@ -83,26 +83,34 @@ struct FakeProbe final : Probe {
 struct FakeProgram {
   std::string name = "program";
   runtime::Runtimes runtimes;
+  Activity activity = Activity::permit;  // of every thread, in a look
   Pid lock_owner = 0;
   int stacks_copied = 0;
 };
 
-// Finds each thread waiting for a permit.
+inline const runtime::Runtime kReadable{
+    .name = "readable",
+    .open_reader = [](runtime::Target&) -> std::unique_ptr<runtime::Reader> { return nullptr; }};
+
 struct FakeReader final : runtime::Reader {
+  explicit FakeReader(const FakeProgram& of) : program(of) {}
+
   runtime::Look look(double /*now*/, std::span<const runtime::KernelThread> threads,
                      const NativeStack& /*native_stack*/) override {
     runtime::Look look;
     for (const runtime::KernelThread& thread : threads) {
-      look.tasks.push_back({.sample = {.tid = thread.tid, .activity = Activity::permit},
+      look.tasks.push_back({.sample = {.tid = thread.tid, .activity = program.activity},
                             .stack = std::make_shared<Stack>(1)});
     }
     return look;
   }
+
+  const FakeProgram& program;
 };
 
 class FakeInspector final : public Inspector {
  public:
-  explicit FakeInspector(FakeProgram& program) : live_(program), seen_(program) {}
+  explicit FakeInspector(FakeProgram& program) : live_(program), seen_(program), reader_(program) {}
 
   bool still_running() override { return true; }
   void refresh() override { seen_ = live_; }
@@ -145,6 +153,7 @@ class FakeInspector final : public Inspector {
 
 struct FakeHost final : Host {
   std::unique_ptr<Inspector> inspect(Pid pid) override {
+    if (before_opening) before_opening();
     opened.insert(pid);
     cpu += cost_of_opening;
     return std::make_unique<FakeInspector>(programs[pid]);
@@ -167,6 +176,7 @@ struct FakeHost final : Host {
   std::map<Pid, FakeProgram> programs;
   std::vector<Pid> members;
   std::multiset<Pid> opened;
+  std::function<void()> before_opening;
   double cost_of_opening = 0;
   double cpu = 0;
   MachineTime machine;

@@ -23,10 +23,6 @@ size_t with_stacks(const ProcessSlice& slice) {
   });
 }
 
-const runtime::Runtime kReadable{
-    .name = "readable",
-    .open_reader = [](runtime::Target&) -> std::unique_ptr<runtime::Reader> { return nullptr; }};
-
 }  // namespace
 
 TEST_CASE("slices follow each other without gaps, and the trace ends with its target") {
@@ -59,27 +55,6 @@ TEST_CASE("a target that is gone is an error, and forbidden samples are only a n
   machine.start({.pids = {10}});
   CHECK(machine.slicer->notes().size() == 1);
   CHECK(machine.next().sample_period == 0);
-}
-
-TEST_CASE("the tracer gives way while CPUs are to spare, but never in a listing or a look") {
-  FakeMachine machine;
-  machine.add_thread(10, 10);
-  machine.host.programs[10].runtimes = {&kReadable};
-  machine.host.machine.busy = 1;
-  machine.probe.before_listing = [&] { CHECK_FALSE(machine.host.giving_way); };
-  machine.start({.pids = {10}});
-  const auto gives_way_after = [&](double busy_seconds) {
-    for (int slice = 0; slice < 2; ++slice) {
-      machine.host.machine.busy += busy_seconds;
-      CHECK(slice_of(machine.next(), 10).looks > 0);
-    }
-    return machine.host.giving_way;
-  };
-  CHECK(gives_way_after(0.25));
-  CHECK_FALSE(gives_way_after(0.45));
-  CHECK(gives_way_after(0.25));
-  machine.slicer->rest();
-  CHECK_FALSE(machine.host.giving_way);
 }
 
 TEST_CASE("a new process with an old one's id gets a slice of its own") {
