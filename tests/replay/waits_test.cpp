@@ -344,6 +344,28 @@ TEST_CASE("sleeps that time out are idleness, unless a runtime says that they wa
   CHECK(scene.report().findings.at(0).object.name == "the GIL");
 }
 
+TEST_CASE("many minor words that are only together a contended lock give no sure verdict") {
+  const Address words = GENERATE(1, 100);
+  Scene scene;
+  for (const Pid tid : {1, 2}) {
+    scene.runs(tid, tid - 1, [&](int tick) {
+      const Address word = kWord + 256 * (tick / 4 % words);
+      return (tick % 4 == 0   ? accessing(1, Access::atomic, word)
+              : tick % 4 == 1 ? calling(1, Call::futex, word)
+                              : computing(1))
+          .sample;
+    });
+    for (Address word = kWord; word < kWord + 256 * words; word += 256) {
+      const Count calls = 100'000 / words;
+      scene.calls({tid, Call::futex, word, FutexOp::wait, calls, calls, 0, 0, calls})
+          .calls({tid, Call::futex, word, FutexOp::wake, calls, calls});
+    }
+  }
+  const Report report = scene.report();
+  CHECK(report.findings.at(0).pattern == Pattern::contended_lock);
+  CHECK(report.findings.at(0).confidence == (words == 1 ? Confidence::high : Confidence::medium));
+}
+
 TEST_CASE("calls spread over very many words add up") {
   Scene scene;
   scene.runs(1, 0, [](int tick) { return calling(1, Call::futex, kWord + 256 * tick).sample; });

@@ -224,7 +224,7 @@ class Judge {
 
   // Tasks that take turns under a lock keep one CPU busy, on whichever thread is free.
   bool is_saturated() const {
-    const int cpus = evidence_.allowed_cpus > 0 ? evidence_.allowed_cpus : seen_.info.cpus;
+    const int cpus = seen_.allowed_cpus();
     const auto never_rests = [&](const auto& entry) {
       return seen_.busy_share(entry.first) >= limit::kSaturated;
     };

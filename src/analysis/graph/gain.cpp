@@ -315,7 +315,7 @@ Gain gain_of_balancing(const Observed& seen, const Attribution& attribution, con
 Gain gain_of_lifting_quota(const Observed& seen, const Load& load) {
   double wanted = 0;
   for (const auto& [tid, thread] : seen.evidence.threads) wanted += seen.busy_share(tid);
-  const int allowed = seen.evidence.allowed_cpus > 0 ? seen.evidence.allowed_cpus : seen.info.cpus;
+  const int allowed = seen.allowed_cpus();
   const double used = std::max(load.working + load.polling, limit::kIdleLoad);
   Ceiling ceiling;
   ceiling.lower_to(allowed / used, Limit::cpu);

@@ -67,8 +67,7 @@ void form_teams(const Observed& seen, Load& load) {
 void share_cpus(const Observed& seen, Load& load) {
   const Evidence& evidence = seen.evidence;
   const double machine = std::max(1, seen.info.cpus);
-  load.cpus =
-      evidence.allowed_cpus > 0 ? std::min<double>(machine, evidence.allowed_cpus) : machine;
+  load.cpus = std::clamp<double>(seen.allowed_cpus(), 1, machine);
   load.by_quota = evidence.quota && evidence.quota->cpus > 0 && evidence.quota->cpus < load.cpus;
   if (load.by_quota) load.cpus = evidence.quota->cpus;
 

@@ -128,6 +128,8 @@ Proposals propose_contended_lock(const Observed& seen) {
     Proposal& proposal = proposals.emplace_back(propose_on_lock(
         seen, group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock));
     if (level != lock_level(seen, group, operations, 0)) proposal.at_most = Confidence::medium;
+    // Nobody has shown that each of these words is a lock, and some may be a condition's.
+    if (group.scattered) proposal.at_most = Confidence::medium;
     // The rest of the main user's time on the lock is the cost of an uncontended one. Goroutines
     // move between threads, and each wait that a thread began met the lock in another's hands.
     if (group.goroutine_seconds() == 0 && group.mutex_like()) {

@@ -21,6 +21,8 @@ struct Observed {
 
   // Whether samples show which instruction was slow, as levels 0 to 2 need.
   bool sees_instructions() const;
+  // That the program may run on.
+  int allowed_cpus() const { return evidence.allowed_cpus > 0 ? evidence.allowed_cpus : info.cpus; }
   double per_second(double count) const { return ratio(count, evidence.seconds); }
   size_t index_of(const WaitGroup& group) const { return &group - groups.data(); }
   // The share of its life for which a thread wanted a CPU.
