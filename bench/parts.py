@@ -22,6 +22,7 @@ Options = argparse.Namespace
 
 AFTER_DETACH = 0.05  # for the kernel to finish freeing a tracer's programs and maps
 PEER_ROWS = [("ticket-yield", 2), ("ticket-yield", 4), ("always-wake", 2)]
+CROWDED_ROWS = [("ticket-yield", 4), ("ticket-blocking", 4)]
 # The other workloads whose operations come fast enough to count in a window.
 OTHER_ROWS = [("compute", 2), ("async-churn", 1), ("matrix-per-worker", 2), ("matrix-local", 2)]
 IO_ROWS = [("io-futures", 2), ("io-blocking", 2)]
@@ -36,7 +37,6 @@ SERVICES = {
 PACED_SERVICES = {"gohttp-cpufree": 2000, "hikari-busy-large-pool": 2000, "gunicorn-no-lock": 1000}
 BYSTANDERS = ("bystander", "levelled-bystander")
 USUAL_TRACE = 3  # seconds
-COST_ROWS = [("tls-add", 2), ("always-wake", 2), ("ticket-yield", 4), ("ticket-blocking", 4)]
 # What `top` watches, and its -d.
 TOP_ROWS = {
     "top-1000": (["crowd", "1000"], 1),
@@ -91,14 +91,16 @@ def interleave(
             before = after
 
 
-def overhead(options: Options) -> Iterator[Record]:
+def workload_rows(options: Options) -> list[tuple[str, int]]:
     command = [options.build / "conclevel-workload", "list", "--json"]
     listing = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     names = [row["name"] for row in listing if row["family"] == "counters"]
     rows = [(name, threads) for threads in options.threads or [2] for name in names]
-    for name, threads in (
-        rows if options.threads else [*rows, ("ticket-yield", 4), *OTHER_ROWS, *IO_ROWS]
-    ):
+    return rows if options.threads else [*rows, *CROWDED_ROWS, *OTHER_ROWS, *IO_ROWS]
+
+
+def overhead(options: Options) -> Iterator[Record]:
+    for name, threads in workload_rows(options):
         if wanted(row := f"{name}-{threads}", options):
             chosen = ["default", NONE] if row == NOISE_ROW else ["default"]
             with targets.workload(options.build, name, threads) as subject:
@@ -139,7 +141,7 @@ def accounted(row: str, subject: Subject, options: Options) -> Iterator[Record]:
 
 
 def cost(options: Options) -> Iterator[Record]:
-    for name, threads in [*COST_ROWS, *IO_ROWS]:
+    for name, threads in workload_rows(options):
         if wanted(row := f"{name}-{threads}", options):
             with targets.workload(options.build, name, threads) as subject:
                 yield from accounted(row, subject, options)

@@ -24,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", action="append", metavar="GLOB", help="rows to measure; may be repeated")
     tracers = [NONE, *OURS, *PEERS, *PROFILERS]
     add("--tracer", action="append", choices=tracers, help="instead of the part's")
-    add("--threads", action="append", type=int, metavar="N", help="for overhead's workloads")
+    add("--threads", action="append", type=int, metavar="N", help="for the workloads' rows")
     add("--rounds", type=int, metavar="N", help="windows or runs for each row and tracer")
     add("--window", type=float, default=0.5, metavar="S", help="default 0.5")
     add("--settle", type=float, default=1.2, metavar="S", help="after attaching; default 1.2")
