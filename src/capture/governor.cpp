@@ -41,6 +41,10 @@ constexpr double kMostWhileAttached = 1.67;
 // for traced threads. Switches from an idle CPU are nobody's.
 constexpr double kMostForOwnSwitches = 3.5;
 constexpr double kOwnSwitches = 0.25;
+// A bystander should lose half of what the target may. A CPU is taken for one's if the hooks have a
+// use for under this share of their runs there.
+constexpr double kBystanderWeight = 2;
+constexpr double kHardlyUsed = 0.02;
 // The kernel lock hooks stay off for some slices after a window this long showed only spin locks.
 constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
@@ -74,7 +78,10 @@ double Governor::sample_period() const {
 double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) const {
   // One slowed thread can hold up all the others, so an average over CPUs would flatter us.
   double most = 0;
-  for (const CpuActivity& cpu : activity) most = std::max(most, cost_of(cpu, group, cost_));
+  for (const CpuActivity& cpu : activity) {
+    const bool only_pays = cpu.tallied.at(group) < kHardlyUsed * cpu.hits.at(group);
+    most = std::max(most, cost_of(cpu, group, cost_) * (only_pays ? kBystanderWeight : 1));
+  }
   return most;
 }
 

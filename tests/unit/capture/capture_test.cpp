@@ -66,6 +66,17 @@ TEST_CASE("hooks that take longer in the trace than in a loop get shorter window
   CHECK(coverage(1125, false) == Approx(0.2));
 }
 
+TEST_CASE("a CPU that only pays for a hook pays half as much") {
+  const auto coverage = [](Count tallied) {
+    Governor governor(0.01, {150e-9, 150e-9});
+    governor.learn(CL_CALL_HOOKS, std::vector<CpuActivity>{{{100'000}, {tallied}}}, 1);
+    const SlicePlan plan = governor.plan(100);
+    return plan.window[CL_CALL_HOOKS] / plan.seconds;
+  };
+  CHECK(coverage(50'000) == Approx(0.08));
+  CHECK(coverage(10) == Approx(0.04));
+}
+
 TEST_CASE("slices lengthen sooner on a full machine, and where looks find nothing") {
   const auto slice_after_work = [](OwnWork work) {
     Governor governor(0.01, kCost);
