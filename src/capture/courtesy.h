@@ -18,7 +18,7 @@ class Courtesy {
   // `hurried`: the program may be gone before a tracer that gives way has read it.
   Courtesy(Host& host, bool hurried) : host_(host), busy_(hurried ? kBusy : kLight) {}
 
-  // The share of all CPUs that was in use in the last slice.
+  // The share of all CPUs that was in use, or wanted, in the last slice.
   void learn(double busy) { busy_ = busy; }
   // Whether hardly any of the tracer's work finds a CPU that would have been idle.
   bool machine_full() const { return busy_ > kFull; }

@@ -9,6 +9,9 @@ namespace {
 // How the budget is divided. The tracer's own share is of one CPU, the others of every CPU.
 constexpr double kSampleShare = 0.2;
 constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
+// Hooks have little to add about a program that fills the machine, and whose tasks are seen not to
+// wait. They get this much of their shares.
+constexpr double kHooksWithoutWaits = 0.4;
 constexpr double kOwnShare = 0.4;
 constexpr double kSparingOwnShare = 0.25;
 
@@ -92,6 +95,7 @@ double Governor::most_while_attached(cl_group group) const {
 
 double Governor::coverage(cl_group group) const {
   double allowed = kGroupShare.at(group) * budget_;
+  if (last_.machine_full && last_.looks_quiet) allowed *= kHooksWithoutWaits;
   if (group == CL_CALL_HOOKS) {
     if (need_for_calls() == 0) return load_.at(group) <= kShareWithoutNeed * allowed ? 1 : 0;
     allowed *= need_for_calls();

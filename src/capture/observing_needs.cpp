@@ -15,12 +15,14 @@ constexpr double kTellingSleeps = 100;
 // Calls that take less of a CPU than this, and are fewer a second, are no finding of their own.
 // They still say how the waits that the switch hooks see have ended.
 constexpr double kCostlyShare = 0.04;
+constexpr int kCostlySamples = 4;
 constexpr double kCostlyCalls = 20000;
 constexpr double kSlightNeed = 0.35;
 // A healthy runtime is caught at a lock now and then: more so on a full machine, where holders are
 // preempted, and where such moments cannot be leaving a CPU idle.
 constexpr double kTellingWaiters = 0.25;  // in an average look
 constexpr double kTellingLooksWhenFull = 0.6;
+constexpr double kLooksByChance = 2;
 
 // Unwinding is the dearest thing that the tracer does, and after the first slices it finds little
 // that is new.
@@ -50,14 +52,14 @@ double need_of(const ProcessSlice& slice, const Snapshot& snapshot) {
     return tally.call == Call::kernel_lock && tally.object == kMmapLock;
   };
   const auto samples = std::ranges::count_if(slice.samples, is_counted_call, &Sample::call);
-  const bool sampled = samples >= kTellingSamples;
   const double calls = counted_in(slice.calls);
-  if ((sampled && samples * snapshot.sample_period >= kCostlyShare * snapshot.seconds) ||
+  if ((samples >= kCostlySamples &&
+       samples * snapshot.sample_period >= kCostlyShare * snapshot.seconds) ||
       calls > kCostlyCalls * snapshot.call_window ||
       std::ranges::any_of(slice.calls, is_mmap_lock)) {
     return 1;
   }
-  const bool some = sampled || calls > kTellingCalls * snapshot.call_window ||
+  const bool some = samples >= kTellingSamples || calls > kTellingCalls * snapshot.call_window ||
                     counted_in(slice.sleeps) > kTellingSleeps * snapshot.switch_window;
   return some ? kSlightNeed : 0;
 }
@@ -86,8 +88,9 @@ bool looks_matter(const Snapshot& snapshot, bool machine_full) {
       waiters += sample.tasks;
       looks.insert(sample.look);
     }
-    return machine_full ? looks.size() > kTellingLooksWhenFull * slice.looks
-                        : waiters > kTellingWaiters * slice.looks;
+    return machine_full
+               ? looks.size() > std::max(kLooksByChance, kTellingLooksWhenFull * slice.looks)
+               : waiters > kTellingWaiters * slice.looks;
   });
 }
 

@@ -113,7 +113,8 @@ void Slicer::take_machine_time(Snapshot& snapshot) {
   if (before.busy == 0) return;
   snapshot.machine_busy = std::max(0.0, machine_.busy - before.busy);
   snapshot.machine_stolen = std::max(0.0, machine_.stolen - before.stolen);
-  courtesy_.learn(snapshot.machine_busy / (host_.cpus() * snapshot.seconds));
+  courtesy_.learn((snapshot.machine_busy + snapshot.machine_stolen) /
+                  (host_.cpus() * snapshot.seconds));
 }
 
 // perf stops a timer that fires too often between two scheduler ticks, as on a CPU that has none,

@@ -77,6 +77,19 @@ TEST_CASE("a CPU that only pays for a hook pays half as much") {
   CHECK(coverage(10) == Approx(0.04));
 }
 
+TEST_CASE("hooks get less once looks show a program that fills the machine without waiting") {
+  const auto coverage = [](const OwnWork& work) {
+    Governor governor(0.01, kCost);
+    governor.learn(CL_CALL_HOOKS, making(40'000), 1);
+    governor.learn_own_work(work);
+    const SlicePlan plan = governor.plan(100);
+    return plan.window[CL_CALL_HOOKS] / plan.seconds;
+  };
+  CHECK(coverage({.machine_full = true}) == Approx(0.1));
+  CHECK(coverage({.looks_quiet = true}) == Approx(0.1));
+  CHECK(coverage({.machine_full = true, .looks_quiet = true}) == Approx(0.04));
+}
+
 TEST_CASE("slices lengthen sooner on a full machine, and where looks find nothing") {
   const auto slice_after_work = [](OwnWork work) {
     Governor governor(0.01, kCost);
