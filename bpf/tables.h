@@ -48,7 +48,7 @@ static __always_inline struct cl_tally* tally_for(struct cl_cpu* cpu, enum cl_ta
     if (slot->key.is.kind == CL_FREE) {
       slot->key = *key;
       cpu->used[table][bank]++;
-      cpu->occupied[table][bank][place / 64] |= 1ULL << (place % 64);
+      cpu->occupied[table][bank][place] = 1;
       return slot;
     }
     if (slot->weight <= lightest) {
@@ -61,6 +61,8 @@ static __always_inline struct cl_tally* tally_for(struct cl_cpu* cpu, enum cl_ta
   cpu->lost_tallies[table] += slot->count;
   __builtin_memset(slot, 0, sizeof(*slot));
   slot->key = *key;
+  // The table may have been emptied meanwhile, if the hypervisor took this CPU.
+  cpu->occupied[table][bank][victim & (table_slots - 1) & (CL_MOST_SLOTS - 1)] = 1;
   return slot;
 }
 

@@ -133,8 +133,9 @@ struct cl_cpu {
   __u64 last_wake_cause;
   __u32 used[CL_TABLES][2];
   __u8 padding[48];  // to a multiple of two cache lines
-  // A bit for each slot in use, so that emptying a table does not push it all through the caches.
-  __u64 occupied[CL_TABLES][2][CL_MOST_SLOTS / 64];
+  // Marks the slots in use, so that emptying a table does not push it all through the caches. With
+  // bits, an interrupted hook could undo another's mark.
+  __u8 occupied[CL_TABLES][2][CL_MOST_SLOTS];
 };
 
 // How many more stacks of each kind the hooks may send. User space tops them up between slices.

@@ -45,7 +45,6 @@ class Slicer {
   std::vector<std::string> notes_;
   double sample_period_ = 0;
   bool out_of_phase_ = false;  // at the last slice's end
-
   double drained_ = 0;
   SliceTimes times_;
   double own_cpu_ = 0;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <exception>
@@ -150,13 +149,13 @@ class BpfProbe final : public Probe {
       for (size_t table = 0; table < CL_TABLES; ++table) {
         const size_t first = ((cpu * CL_TABLES + table) * 2 + bank) * slots;
         cpus[cpu].used[table][bank] = 0;
-        for (size_t word = 0; word < slots / 64; ++word) {
-          auto bits = std::exchange(cpus[cpu].occupied[table][bank][word], 0);
-          for (; bits != 0; bits &= bits - 1) {
-            cl_tally& slot = tallies_.all()[first + 64 * word + std::countr_zero(bits)];
-            take(slot);
-            std::memset(&slot, 0, sizeof slot);
-          }
+        const auto occupied = std::span(cpus[cpu].occupied[table][bank]).first(slots);
+        for (size_t place = 0; place < slots; ++place) {
+          if (occupied[place] == 0) continue;
+          occupied[place] = 0;
+          cl_tally& slot = tallies_.all()[first + place];
+          if (slot.key.is.kind != CL_FREE) take(slot);
+          std::memset(&slot, 0, sizeof slot);
         }
       }
     }
