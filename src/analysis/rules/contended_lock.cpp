@@ -20,6 +20,7 @@ struct Contention {
   int level = 0;
   double operations = 0;
   bool fair = false;
+  bool few_sleeps = false;
 
   std::vector<std::string> evidence(const Subject& subject) const {
     const Observed& seen = subject.seen;
@@ -63,6 +64,11 @@ struct Contention {
           "Threads wake each other for very little work. Pass more at a time, or let one thread do "
           "more before it hands over.",
           2};
+    if (few_sleeps)
+      return {
+          "Few operations sleep for the lock, but those sleeps are its main cost. Move work and "
+          "wake-ups out of the section, split the lock, or take it once for a batch.",
+          2};
     return {
         "The lock is held so much of the time that threads usually sleep for it. Move work out of "
         "the section, split the lock, or take it once for a batch.",
@@ -105,6 +111,13 @@ int lock_level(const Observed& seen, const WaitGroup& group, double operations, 
   return calling && seen.sees_instructions() ? 3 : 2;
 }
 
+// Counts are only a guide to cost. A lock that makes a call for each operation is no mere matter of
+// calls if its threads spend longer asleep than making them.
+bool sleeps_outweigh_calls(const Observed& seen, const WaitGroup& group) {
+  const WaitUse& all = group.total.all;
+  return all.asleep > (all.samples + group.cells.samples()) * seen.sample_seconds;
+}
+
 bool is_contended(const WaitGroup& group) {
   const bool tiny_steps =
       group.role == Role::barrier && group.switches_rapidly && group.wakers_also_wait();
@@ -124,7 +137,8 @@ Proposals propose_contended_lock(const Observed& seen) {
       continue;
     }
     const double operations = estimate_operations(seen, group, seen.prices.contended_operation());
-    const int level = lock_level(seen, group, operations, group.left_alone);
+    const int by_counts = lock_level(seen, group, operations, group.left_alone);
+    const int level = by_counts == 3 && sleeps_outweigh_calls(seen, group) ? 4 : by_counts;
     Proposal& proposal = proposals.emplace_back(propose_on_lock(
         seen, group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock));
     if (level != lock_level(seen, group, operations, 0)) proposal.at_most = Confidence::medium;
@@ -149,7 +163,8 @@ Proposals propose_contended_lock(const Observed& seen) {
           level == 4 ? seen.prices.contended_operation() : seen.prices.uncontended_operation();
       proposal.cpu_share_left = std::min(1.0, ratio(operations * after, spent));
     }
-    proposal.facts = facts_of<Contention>(level, operations, is_fair(seen, group, operations));
+    proposal.facts = facts_of<Contention>(level, operations, is_fair(seen, group, operations),
+                                          level != by_counts);
   }
   return proposals;
 }
