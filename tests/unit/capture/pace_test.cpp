@@ -12,8 +12,8 @@ constexpr double kHeavyLoad = 0.85;
 constexpr double kFullLoad = 1;
 
 // A process with a runtime. Each listing and each look costs the tracer 0.2 ms.
-struct Service : FakeMachine {
-  Service(Activity activity, double load_at_first) : load(load_at_first) {
+struct Server : FakeMachine {
+  Server(Activity activity, double load_at_first) : load(load_at_first) {
     add_thread(10, 10).state = CL_RUNNABLE;
     host.programs[10] = {.runtimes = {&kReadable}, .activity = activity};
     host.machine.busy = 1;
@@ -45,16 +45,16 @@ struct Service : FakeMachine {
 }  // namespace
 
 TEST_CASE("looks thin out while they find no waits, and come back when they do") {
-  Service service(Activity::running, kLightLoad);
-  CHECK(service.pass(0.5) >= 8);
-  service.pass(1);
-  CHECK(service.pass(10) == Approx(60).margin(10));
-  service.host.programs[10].activity = Activity::lock;
-  service.pass(1);
-  CHECK(service.pass(10) == Approx(200).margin(20));
-  service.load = kFullLoad;
-  service.pass(1);
-  CHECK(service.pass(10) == Approx(100).margin(15));
+  Server server(Activity::running, kLightLoad);
+  CHECK(server.pass(0.5) >= 8);
+  server.pass(1);
+  CHECK(server.pass(10) == Approx(60).margin(10));
+  server.host.programs[10].activity = Activity::lock;
+  server.pass(1);
+  CHECK(server.pass(10) == Approx(200).margin(20));
+  server.load = kFullLoad;
+  server.pass(1);
+  CHECK(server.pass(10) == Approx(100).margin(15));
 }
 
 TEST_CASE("a glimpse of a queue is a reason to look more only while CPUs are idle") {
@@ -71,33 +71,33 @@ TEST_CASE("a glimpse of a queue is a reason to look more only while CPUs are idl
 }
 
 TEST_CASE("the busier the machine, the less of the tracer's work gives way") {
-  Service service(Activity::running, kLightLoad);
+  Server server(Activity::running, kLightLoad);
   const auto settle_at = [&](double load) {
-    service.load = load;
-    service.pass(3);
-    service.pass(3);
-    REQUIRE(service.listings > 0);
+    server.load = load;
+    server.pass(3);
+    server.pass(3);
+    REQUIRE(server.listings > 0);
   };
   settle_at(kLightLoad);
-  CHECK(service.listings_giving_way == service.listings);
-  CHECK(service.host.giving_way);
+  CHECK(server.listings_giving_way == server.listings);
+  CHECK(server.host.giving_way);
   settle_at(kMiddlingLoad);
-  CHECK(service.listings_giving_way == 0);
-  CHECK(service.host.giving_way);
+  CHECK(server.listings_giving_way == 0);
+  CHECK(server.host.giving_way);
   settle_at(kHeavyLoad);
-  CHECK(service.listings_giving_way == 0);
-  CHECK_FALSE(service.host.giving_way);
+  CHECK(server.listings_giving_way == 0);
+  CHECK_FALSE(server.host.giving_way);
   settle_at(kLightLoad);
-  service.slicer->rest();
-  CHECK_FALSE(service.host.giving_way);
+  server.slicer->rest();
+  CHECK_FALSE(server.host.giving_way);
 }
 
 TEST_CASE("looks that find waits never give way") {
-  Service service(Activity::lock, kLightLoad);
-  service.pass(1);
-  const double looks = service.pass(3);
+  Server server(Activity::lock, kLightLoad);
+  server.pass(1);
+  const double looks = server.pass(3);
   CHECK(looks > 0);
-  CHECK(service.listings - service.listings_giving_way == looks);
+  CHECK(server.listings - server.listings_giving_way == looks);
 }
 
 TEST_CASE("a large program is read before any hot hook is attached") {
