@@ -26,6 +26,11 @@ CROWDED_ROWS = [("ticket-yield", 4), ("ticket-blocking", 4)]
 # The other workloads whose operations come fast enough to count in a window.
 OTHER_ROWS = [("compute", 2), ("async-churn", 1), ("matrix-per-worker", 2), ("matrix-local", 2)]
 IO_ROWS = [("io-futures", 2), ("io-blocking", 2)]
+# The rows whose CPUs go idle thousands of times a second.
+SLEEPY_ROWS = [
+    *((name, 2) for name in ("mutex-add", "futex-mutex", "queued-fifo", "ticket-blocking")),
+    *(("ticket-blocking", 4), ("async-churn", 1)),
+]
 # Healthy cases of the accuracy corpus, each under as much load as its client can give.
 SERVICES = {
     "mariadb-spread-rows": [],
@@ -99,12 +104,16 @@ def workload_rows(options: Options) -> list[tuple[str, int]]:
     return rows if options.threads else [*rows, *CROWDED_ROWS, *OTHER_ROWS, *IO_ROWS]
 
 
-def overhead(options: Options) -> Iterator[Record]:
-    for name, threads in workload_rows(options):
+def workloads(options: Options, rows: Iterable[tuple[str, int]]) -> Iterator[Record]:
+    for name, threads in rows:
         if wanted(row := f"{name}-{threads}", options):
             chosen = ["default", NONE] if row == NOISE_ROW else ["default"]
             with targets.workload(options.build, name, threads) as subject:
                 yield from interleave(row, subject, chosen, 20, options)
+
+
+def overhead(options: Options) -> Iterator[Record]:
+    yield from workloads(options, workload_rows(options))
     if wanted("uninterrupted", options):
         with targets.stress(options.build, "uninterrupted") as subject:
             yield from interleave("uninterrupted", subject, ["default"], 20, options)
@@ -112,6 +121,12 @@ def overhead(options: Options) -> Iterator[Record]:
         if wanted(row, options):
             with targets.bystander(options.build, row) as subject:
                 yield from interleave(row, subject, ["default"], 20, options)
+
+
+def steady_wakes(options: Options) -> Iterator[Record]:
+    """On a VM, any timer that is due soon makes a CPU wake faster. Here one always is."""
+    with targets.stress(options.build, "near-timers"):
+        yield from workloads(options, SLEEPY_ROWS)
 
 
 def services(options: Options) -> Iterator[Record]:
@@ -262,6 +277,7 @@ def soak(options: Options) -> Iterator[Record]:
 
 PARTS: dict[str, Callable[[Options], Iterator[Record]]] = {
     "overhead": overhead,
+    "steady-wakes": steady_wakes,
     "services": services,
     "cost": cost,
     "short": short,

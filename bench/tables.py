@@ -160,6 +160,7 @@ def soak(records: list[Record]) -> str:
 
 TABLES: dict[str, Callable[[list[Record]], str]] = {
     "overhead": overhead,
+    "steady-wakes": overhead,
     "services": services,
     "cost": cost,
     "short": short,

@@ -113,6 +113,6 @@ def request_reply(build: Path) -> Iterator[Subject]:
         def p99(seconds: float) -> float:
             client.ask("reset")
             time.sleep(seconds)
-            return int(client.ask("p99")) / 1e9
+            return float(client.ask("p99"))
 
         yield Subject(client.wait_ready(), p99)

@@ -48,9 +48,9 @@ $(CORPUS)/musl $(CORPUS)/musl-service:
 	$(call say,MUSL,$<)
 	$(Q)mkdir -p $(@D) && musl-gcc -O2 -g -static -Wall -Wextra $< -o $@
 
-$(CORPUS)/client: $(SERVICES)/client.cpp
+$(CORPUS)/client: $(SERVICES)/client.cpp accuracy/programs/percentile.h
 	$(call say,CXX,$<)
-	$(Q)mkdir -p $(@D) && $(CXX) -std=c++20 -pthread -O2 $(WARNINGS) $< -lmariadb -lpq -o $@
+	$(Q)mkdir -p $(@D) && $(CXX) -std=c++20 -pthread -O2 $(WARNINGS) -I. $< -lmariadb -lpq -o $@
 
 $(CORPUS)/tokio-service: $(wildcard $(SERVICES)/tokio/*)
 	$(call say,CARGO,$(SERVICES)/tokio)

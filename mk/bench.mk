@@ -16,7 +16,7 @@ $(BUILD)/bench/py-spy: $(PY_SPY)
 bench-test:
 	$(Q)$(PYTHON) -m unittest $(wildcard bench/*_test.py)
 
-$(BENCH_SUBJECTS): $(BUILD)/bench/%: bench/subjects/%.cpp accuracy/programs/harness.h
+$(BENCH_SUBJECTS): $(BUILD)/bench/%: bench/subjects/%.cpp $(addprefix accuracy/programs/,harness.h percentile.h)
 	$(call say,CXX,$<)
 	$(Q)mkdir -p $(@D) && $(CXX) -std=c++20 -pthread -O2 -g $(WARNINGS) -I. $< -o $@
 

@@ -1,13 +1,14 @@
 // A server, and a client that times its replies. Prints "ready SERVER_PID", then answers each line
-// of input with the 99th percentile, in ns, of the requests since the line before.
+// of input with the 99th percentile, in seconds, of the requests since the line before.
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "accuracy/programs/harness.h"
+#include "accuracy/programs/percentile.h"
 
 using namespace harness;
 using Clock = std::chrono::steady_clock;
@@ -50,16 +51,9 @@ std::vector<Clock::duration> latencies;
   }
 }
 
-long long take_p99() {
-  std::vector<Clock::duration> taken;
-  {
-    const std::lock_guard held(latencies_lock);
-    taken.swap(latencies);
-  }
-  if (taken.empty()) return 0;
-  const auto p99 = taken.begin() + static_cast<long>(taken.size() * 99 / 100);
-  std::nth_element(taken.begin(), p99, taken.end());
-  return std::chrono::nanoseconds(*p99).count();
+std::vector<Clock::duration> take_latencies() {
+  const std::lock_guard held(latencies_lock);
+  return std::exchange(latencies, {});
 }
 
 }  // namespace
@@ -75,6 +69,6 @@ int main() {
   std::thread(run_client, ends[1]).detach();
   dprintf(STDOUT_FILENO, "ready %d\n", server);
   for (int c = 0; (c = std::getchar()) != EOF;)
-    if (c == '\n') dprintf(STDOUT_FILENO, "%lld\n", take_p99());
+    if (c == '\n') dprintf(STDOUT_FILENO, "%.9f\n", p99_of(take_latencies()));
   _exit(0);
 }

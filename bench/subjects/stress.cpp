@@ -1,5 +1,6 @@
 // Subjects that push the tracer's limits. They speak the protocol of the accuracy corpus.
 #include <linux/futex.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -105,6 +106,24 @@ void uninterrupted() {
   });
 }
 
+// Keeps a timer due within half a millisecond on every CPU. It wakes no thread and records nothing.
+void near_timers() {
+  perf_event_attr timer{};
+  timer.size = sizeof timer;
+  timer.type = PERF_TYPE_SOFTWARE;
+  timer.config = PERF_COUNT_SW_CPU_CLOCK;
+  timer.sample_period = 503'000;
+  // Samples that count would make perf stop the timer of a CPU without ticks.
+  timer.exclude_idle = 1;
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed) && syscall(SYS_perf_event_open, &timer, -1, cpu, -1, 0) < 0) {
+      fail("perf_event_open");
+    }
+  }
+}
+
 void fork_storm() {
   threads(2, [](int) {
     const pid_t child = fork();
@@ -151,6 +170,7 @@ int main(int argc, char** argv) {
                    {"bystander", bystander},
                    {"levelled-bystander", levelled_bystander},
                    {"uninterrupted", uninterrupted},
+                   {"near-timers", near_timers},
                    {"fork-storm", fork_storm},
                    {"crowd", crowd},
                    {"churning-crowd", churning_crowd},

@@ -1,17 +1,14 @@
 #include "conclevel/base/clock.h"
 
-#include <ctime>
+#include <cmath>
 
 namespace conclevel {
-namespace {
 
 double read_clock(clockid_t clock) {
   timespec now{};
   clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
-
-}  // namespace
 
 double monotonic_now() {
   return read_clock(CLOCK_MONOTONIC);
@@ -23,6 +20,10 @@ double unix_now() {
 
 double own_cpu_seconds() {
   return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+timespec as_timespec(double seconds) {
+  return {static_cast<time_t>(seconds), static_cast<long>(std::fmod(seconds, 1) * 1e9)};
 }
 
 }  // namespace conclevel

@@ -6,11 +6,12 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <csignal>
 #include <cstdint>
 #include <system_error>
 #include <utility>
+
+#include "conclevel/base/clock.h"
 
 namespace conclevel {
 namespace {
@@ -18,12 +19,6 @@ namespace {
 // Giving way ends when the thread has had less than this share of a CPU for this long.
 constexpr double kStarvedShare = 0.3;
 constexpr double kPatience = 0.01;
-
-double seconds_on(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
 
 bool set_policy(pid_t thread, int policy) {
   const sched_param none{};
@@ -78,7 +73,7 @@ GivingWay::~GivingWay() {
 void GivingWay::guard() {
   for (std::uint64_t expiries = 0; !stopping_;) {
     if (read(timer_.get(), &expiries, sizeof expiries) <= 0) continue;
-    const double cpu = seconds_on(thread_clock_);
+    const double cpu = read_clock(thread_clock_);
     if (cpu - cpu_at_timer_.exchange(cpu) >= kStarvedShare * kPatience) {
       set_timer(kPatience);
     } else {
@@ -89,19 +84,17 @@ void GivingWay::guard() {
 
 // It repeats, in case the first expiry came before the policy had been set.
 void GivingWay::set_timer(double seconds) {
-  constexpr long kRepeatNs = 250'000'000;
-  const itimerspec timer{
-      {0, kRepeatNs},
-      {static_cast<time_t>(seconds), static_cast<long>(std::fmod(seconds, 1) * 1e9)}};
+  constexpr double kRepeat = 0.25;
+  const itimerspec timer{as_timespec(kRepeat), as_timespec(seconds)};
   timerfd_settime(timer_.get(), 0, &timer, nullptr);
 }
 
 void GivingWay::begin(double asleep) {
   if (!possible()) return;
   begun_ = true;
-  cpu_at_timer_ = seconds_on(thread_clock_);
+  cpu_at_timer_ = read_clock(thread_clock_);
   set_timer(asleep + kPatience);
-  set_policy(0, SCHED_IDLE);
+  set_policy(0, SCHED_IDLE);  // even if begun, as the guard may have ended it since
 }
 
 void GivingWay::end() {

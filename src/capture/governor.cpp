@@ -21,6 +21,9 @@ constexpr double kCheapestSample = 8e-6;
 constexpr double kDearestSample = 12e-6;
 // Listing a thread, and taking it through analysis.
 constexpr double kThreadSeconds = 4e-6;
+// What a slice with windows costs the machine. Little of it is the tracer's CPU time: attaching and
+// detaching interrupt every CPU, and keep idle ones ticking for some 80 ms while the kernel tidies.
+constexpr double kWindowSeconds = 3e-3;
 constexpr double kShortestPeriod = 1e-3;
 constexpr double kLongestPeriod = 20e-3;
 // Keeps the samples out of step with scheduler ticks and other round intervals.
@@ -53,12 +56,7 @@ constexpr double kTellingLockWindow = 10e-3;
 constexpr int kLockHooksRest = 8;
 // Unless it is needed, the call hook stays attached only if the machine makes so few calls that
 // this part of its share pays for them all.
-constexpr double kShareWithoutNeed = 0.1;
-
-void push(std::span<double> last_few, double latest) {
-  std::shift_left(last_few.begin(), last_few.end(), 1);
-  last_few.back() = latest;
-}
+constexpr double kShareWithoutNeed = 0.06;
 
 }  // namespace
 
@@ -93,14 +91,22 @@ double Governor::most_while_attached(cl_group group) const {
   return more ? kMostForOwnSwitches : kMostWhileAttached;
 }
 
+double Governor::allowance(cl_group group) const {
+  double share = kGroupShare.at(group);
+  if (last_.machine_full && last_.looks_quiet) share *= kHooksWithoutWaits;
+  if (group == CL_CALL_HOOKS) share *= std::max(need_for_calls(), kShareWithoutNeed);
+  return share * budget_;
+}
+
 double Governor::coverage(cl_group group) const {
-  double allowed = kGroupShare.at(group) * budget_;
-  if (last_.machine_full && last_.looks_quiet) allowed *= kHooksWithoutWaits;
-  if (group == CL_CALL_HOOKS) {
-    if (need_for_calls() == 0) return load_.at(group) <= kShareWithoutNeed * allowed ? 1 : 0;
-    allowed *= need_for_calls();
-  }
-  return load_.at(group) <= allowed * most_while_attached(group) ? 1 : allowed / load_.at(group);
+  if (load_.at(group) <= allowance(group) * most_while_attached(group)) return 1;
+  if (group == CL_CALL_HOOKS && need_for_calls() == 0) return 0;
+  return allowance(group) / load_.at(group);
+}
+
+bool Governor::has_windows() const {
+  return std::ranges::any_of(
+      kHookGroups, [&](cl_group group) { return coverage(group) > 0 && coverage(group) < 1; });
 }
 
 double Governor::shortest_window() const {
@@ -113,7 +119,8 @@ double Governor::slice_length() const {
   const bool sparing = last_.sparing();
   const double allowed = budget_ * (sparing ? kSparingOwnShare : kOwnShare);
   const double longest = last_.age * (sparing ? kSparingShareOfAge : kLongestShareOfAge);
-  const double for_own = std::min(std::ranges::min(own_cpu_) / allowed, longest);
+  const double work = std::max(own_cpu_.least(), has_windows() ? kWindowSeconds : 0);
+  const double for_own = std::min(work / allowed, longest);
   const double for_threads = last_.threads * kThreadSeconds / allowed;
   const double for_windows = need_for_calls() > 0 ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
   return std::min(kLongestSlice, std::max({kSlice, for_own, for_threads, for_windows}));
@@ -127,8 +134,8 @@ SlicePlan Governor::plan(double remaining) {
   std::uniform_real_distribution<double> stretch(1 - kJitter, 1 + kJitter);
   plan.seconds =
       slices <= 1 ? remaining : std::min(remaining / slices, usual * 2) * stretch(jitter_);
-  for (size_t group = 0; group < CL_GROUPS; ++group) {
-    const double affordable = coverage(static_cast<cl_group>(group)) * plan.seconds;
+  for (const cl_group group : kHookGroups) {
+    const double affordable = coverage(group) * plan.seconds;
     if (affordable == 0) continue;
     plan.window[group] = std::min(plan.seconds, std::max(affordable, shortest_window()));
   }
@@ -140,8 +147,7 @@ SlicePlan Governor::plan(double remaining) {
 }
 
 bool Governor::overspent(cl_group group, std::span<const CpuActivity> since_opening) const {
-  const double allowed =
-      kGroupShare.at(group) * budget_ * slice_length() * most_while_attached(group);
+  const double allowed = allowance(group) * slice_length() * most_while_attached(group);
   return busiest(group, since_opening) > 1.5 * allowed;
 }
 
@@ -163,12 +169,12 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
 }
 
 void Governor::learn_need_for_calls(double need) {
-  push(needs_for_calls_, need);
+  needs_for_calls_.push(need);
 }
 
 void Governor::learn_own_work(const OwnWork& work) {
   last_ = work;
-  push(own_cpu_, work.cpu);
+  own_cpu_.push(work.cpu);
 }
 
 }  // namespace conclevel

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <random>
 #include <span>
 
 #include "conclevel/probe/probe.h"
+#include "src/capture/last_three.h"
 
 namespace conclevel {
+
+inline constexpr std::array kHookGroups{CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS};
 
 // The CPU time that some activity cost, in seconds: by its timed runs, and at least what the same
 // calls cost in a loop.
@@ -50,9 +52,11 @@ class Governor {
 
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
-  double need_for_calls() const { return std::ranges::max(needs_for_calls_); }
+  double need_for_calls() const { return needs_for_calls_.most(); }
+  double allowance(cl_group group) const;
   double most_while_attached(cl_group group) const;
   double coverage(cl_group group) const;
+  bool has_windows() const;
   double slice_length() const;
 
   double budget_;
@@ -61,9 +65,8 @@ class Governor {
   std::array<double, CL_GROUPS> load_{};
   bool switches_are_own_ = true;
   int lock_hooks_rest_ = 0;
-  // Of the last three slices. The first of a trace counts calls in any case.
-  std::array<double, 3> needs_for_calls_{1};
-  std::array<double, 3> own_cpu_{};
+  LastThree needs_for_calls_{1};  // the first slice of a trace counts calls in any case
+  LastThree own_cpu_;
   OwnWork last_;
   std::minstd_rand jitter_;
 };

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <random>
 #include <utility>
+
+#include "src/capture/last_three.h"
 
 namespace conclevel {
 
@@ -18,12 +19,11 @@ class LookPace {
   bool eager() const { return eager_seconds_ > 0; }
   void looked(double now, double cpu) {
     spent_ += cpu;
-    std::shift_left(costs_.begin(), costs_.end(), 1);
-    costs_.back() = cpu;
+    costs_.push(cpu);
     // The least of the last few, because a runtime's layout and names are read only once.
     const double share =
         budget_ * (eager() ? kShare : kQuietShare) * (machine_full_ ? kWhenFull : 1);
-    const double pause = std::clamp(std::ranges::min(costs_) / share, kShortest, kLongest);
+    const double pause = std::clamp(costs_.least() / share, kShortest, kLongest);
     // Jitter keeps the looks from always meeting the same part of a periodic program.
     due_ = now + pause * std::uniform_real_distribution(0.5, 1.5)(jitter_);
   }
@@ -56,7 +56,7 @@ class LookPace {
   bool machine_full_ = false;
   double due_ = 0;
   double spent_ = 0;
-  std::array<double, 3> costs_{};
+  LastThree costs_;
   std::minstd_rand jitter_;
 };
 

@@ -6,7 +6,6 @@
 namespace conclevel {
 namespace {
 
-constexpr std::array kGroups{CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS};
 // Hooks that have just been attached for good are checked soon, and then ever less often.
 constexpr double kFirstCheck = 2e-3;
 constexpr double kLongestCheck = 0.1;
@@ -19,7 +18,7 @@ constexpr double kOpenTogether = 0.5e-3;
 
 std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<CpuActivity>& then) {
   for (size_t cpu = 0; cpu < then.size(); ++cpu) {
-    for (const cl_group group : kGroups) {
+    for (const cl_group group : kHookGroups) {
       now[cpu].hits[group] -= then[cpu].hits[group];
       now[cpu].tallied[group] -= then[cpu].tallied[group];
       now[cpu].run_ns[group] -= then[cpu].run_ns[group];
@@ -37,11 +36,11 @@ Windows::Windows(Probe& probe, double budget)
 void Windows::attach() {
   cost_ = probe_.measure_cost();
   governor_ = Governor(budget_, cost_);
-  for (const cl_group group : kGroups) windows_[group].available = probe_.attach(group);
+  for (const cl_group group : kHookGroups) windows_[group].available = probe_.attach(group);
 }
 
 void Windows::start(std::uint64_t now_ns) {
-  for (const cl_group group : kGroups) {
+  for (const cl_group group : kHookGroups) {
     if (windows_[group].available) open(group, now_ns);
   }
   at_start_ = probe_.activity();
@@ -73,7 +72,7 @@ double Windows::tend(const std::function<void()>& before_attaching) {
   double to_work = left;
   only_checks_next_ = false;
   std::vector<cl_group> due;
-  for (const cl_group group : kGroups) {
+  for (const cl_group group : kHookGroups) {
     const Window& window = windows_[group];
     const double length = plan_.window[group];
     if (window.opened_ns != 0) {
@@ -125,7 +124,7 @@ std::uint64_t Windows::end(std::uint64_t now_ns, Snapshot& snapshot) {
   const std::uint64_t switches_opened_ns = windows_[CL_SWITCH_HOOKS].opened_ns;
   const std::array lengths{&snapshot.call_window, &snapshot.switch_window,
                            &snapshot.kernel_lock_window};
-  for (const cl_group group : kGroups) {
+  for (const cl_group group : kHookGroups) {
     Window& window = windows_[group];
     if (window.opened_ns == 0) continue;
     *lengths[group] = seconds_between(std::max(window.opened_ns, start_ns_), now_ns);
@@ -139,14 +138,14 @@ std::uint64_t Windows::end(std::uint64_t now_ns, Snapshot& snapshot) {
   }
   for (const CpuActivity& cpu : minus(activity, std::exchange(at_start_, activity))) {
     snapshot.probe_cpu += static_cast<double>(cpu.samples) * cost_.sample;
-    for (const cl_group group : kGroups) snapshot.probe_cpu += cost_of(cpu, group, cost_);
+    for (const cl_group group : kHookGroups) snapshot.probe_cpu += cost_of(cpu, group, cost_);
   }
   snapshot.hook_cost = cost_.tallied;
   return switches_opened_ns;
 }
 
 void Windows::settle() {
-  for (const cl_group group : kGroups) {
+  for (const cl_group group : kHookGroups) {
     if (windows_[group].opened_ns == 0) probe_.detach(group);
   }
 }
@@ -157,7 +156,7 @@ void Windows::learn(const OwnWork& work, double need_for_calls) {
 }
 
 void Windows::rest() {
-  for (const cl_group group : kGroups) shut(group);
+  for (const cl_group group : kHookGroups) shut(group);
 }
 
 }  // namespace conclevel

@@ -164,8 +164,7 @@ class BpfProbe final : public Probe {
   void wait(double seconds, bool for_records, int wake_fd) override {
     const int records = for_records ? ring_buffer__epoll_fd(ring_.get()) : -1;
     std::array<pollfd, 2> fds{{{records, POLLIN, 0}, {wake_fd, POLLIN, 0}}};
-    const timespec timeout{static_cast<time_t>(seconds),
-                           static_cast<long>(std::fmod(seconds, 1) * 1e9)};
+    const timespec timeout = as_timespec(seconds);
     ppoll(fds.data(), fds.size(), &timeout, nullptr);
   }
 

@@ -9,7 +9,7 @@
 // worst latency since the last answer, in seconds. That includes operations still under way.
 //
 // With --paced as the first argument, a client begins an operation every PAUSE microseconds, and
-// its latency counts from when it was due. The answer then ends with their 99th percentile.
+// its latency counts from when it was due. The answer ends with their 99th percentile, else 0.
 #include <mariadb/mysql.h>
 #include <netinet/in.h>
 #include <postgresql/libpq-fe.h>
@@ -30,6 +30,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "accuracy/programs/percentile.h"
 
 namespace {
 
@@ -140,13 +142,6 @@ double seconds(Clock::duration length) {
   return std::chrono::duration<double>(length).count();
 }
 
-std::string p99_of(std::vector<Clock::duration> latencies) {
-  if (latencies.empty()) return "";
-  const auto p99 = latencies.begin() + static_cast<long>(latencies.size() * 99 / 100);
-  std::nth_element(latencies.begin(), p99, latencies.end());
-  return " " + std::to_string(seconds(*p99));
-}
-
 void answer(std::deque<Client>& clients) {
   long operations = 0;
   Clock::duration worst{};
@@ -159,8 +154,7 @@ void answer(std::deque<Client>& clients) {
     worst = std::max(worst, std::exchange(client.worst, {}));
     if (client.began) worst = std::max(worst, Clock::now() - *client.began);
   }
-  dprintf(STDOUT_FILENO, "%ld %f%s\n", operations, seconds(worst),
-          p99_of(std::move(latencies)).c_str());
+  dprintf(STDOUT_FILENO, "%ld %f %f\n", operations, seconds(worst), p99_of(std::move(latencies)));
 }
 
 }  // namespace

@@ -141,7 +141,9 @@ Proposals propose_contended_lock(const Observed& seen) {
     const int level = by_counts == 3 && sleeps_outweigh_calls(seen, group) ? 4 : by_counts;
     Proposal& proposal = proposals.emplace_back(propose_on_lock(
         seen, group, level, level >= 4 ? Pattern::lock_convoy : Pattern::contended_lock));
-    if (level != lock_level(seen, group, operations, 0)) proposal.at_most = Confidence::medium;
+    // Two ways of reckoning that disagree leave room for doubt.
+    if (level != by_counts || by_counts != lock_level(seen, group, operations, 0))
+      proposal.at_most = Confidence::medium;
     // Nobody has shown that each of these words is a lock, and some may be a condition's.
     if (group.scattered) proposal.at_most = Confidence::medium;
     // The rest of the main user's time on the lock is the cost of an uncontended one. Goroutines

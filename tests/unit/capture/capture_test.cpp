@@ -103,6 +103,26 @@ TEST_CASE("slices lengthen sooner on a full machine, and where looks find nothin
   CHECK(slice_after_work({.looks_quiet = true}) > 0.55);
 }
 
+TEST_CASE("once a trace is under way, windows come about once a second") {
+  const auto slice_with = [](Count calls, double age, double budget = 0.01) {
+    Governor governor(budget, kCost);
+    governor.learn(CL_CALL_HOOKS, making(calls), 1);
+    governor.learn_own_work({.age = age});
+    return governor.plan(100).seconds;
+  };
+  CHECK(slice_with(100, 10) < 0.35);
+  CHECK(slice_with(100'000, 1) < 0.35);
+  CHECK(slice_with(100'000, 10) > 0.55);
+  CHECK(slice_with(100'000, 10, 0.05) < 0.35);
+}
+
+TEST_CASE("a burst ends a slice sooner where the hook's share is smaller") {
+  Governor governor(0.01, kCost);
+  CHECK_FALSE(governor.overspent(CL_CALL_HOOKS, making(1500)));
+  governor.learn_own_work({.machine_full = true, .looks_quiet = true});
+  CHECK(governor.overspent(CL_CALL_HOOKS, making(1500)));
+}
+
 TEST_CASE("without a budget nothing is ever detached") {
   Governor governor(std::numeric_limits<double>::infinity(), kCost);
   governor.learn(CL_CALL_HOOKS, making(2'000'000), 1);
