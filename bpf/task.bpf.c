@@ -2,6 +2,7 @@
 // kernel's exact counters. These hooks are always attached.
 #include "calls.h"
 #include "positions.h"
+#include "timing.h"
 
 // A thread or process that lives for less than this, between two listings, is only added to a
 // total. That bounds the records of a program that creates either as fast as it can.
@@ -14,9 +15,9 @@ static __always_inline bool may_be_brief(struct task_struct* task, __u64 now) {
 // A process that may yet turn out brief is counted with its nearest ancestor that cannot. This
 // gives that one's id; 0 if it is not traced, or if the process has to be counted itself.
 static __always_inline __u32 guardian_of(struct task_struct* task) {
+  if (!is_new_and_alone(task) || task->signal->sum_sched_runtime != 0) return 0;
   __u64 now = bpf_ktime_get_ns();
-  bool had_threads = task->signal->nr_threads > 1 || task->signal->sum_sched_runtime != 0;
-  if (had_threads || !may_be_brief(task, now)) return 0;
+  if (!may_be_brief(task, now)) return 0;
 #pragma unroll
   for (int generation = 0; generation < GENERATIONS; generation++) {
     task = task->real_parent->group_leader;
@@ -27,9 +28,7 @@ static __always_inline __u32 guardian_of(struct task_struct* task) {
   return 0;
 }
 
-static __always_inline struct cl_task_totals* count_event(__u32 pid) {
-  struct cl_cpu* cpu = this_cpu();
-  if (!cpu) return 0;
+static __always_inline struct cl_task_totals* count_event(struct cl_cpu* cpu, __u32 pid) {
   union cl_key key = {.is = {.kind = CL_TASKS, .pid = pid}};
   struct cl_tally* tally = tally_for(cpu, CL_TASK_TABLE, &key);
   if (!tally) return 0;
@@ -39,10 +38,11 @@ static __always_inline struct cl_task_totals* count_event(__u32 pid) {
 }
 
 // For what a process does to itself. A guardian with a report of its own did none of that.
-static __always_inline struct cl_task_totals* count_own_event(struct task_struct* task, __u32 pid) {
+static __always_inline struct cl_task_totals* count_own_event(struct cl_cpu* cpu,
+                                                              struct task_struct* task, __u32 pid) {
   __u32 guardian = guardian_of(task);
   if (guardian && !one_report) return 0;
-  return count_event(guardian ? guardian : pid);
+  return count_event(cpu, guardian ? guardian : pid);
 }
 
 static __always_inline __u8 state_of(struct task_struct* task) {
@@ -77,16 +77,21 @@ static __always_inline void describe(struct task_struct* task, __u32 pid, struct
   bpf_probe_read_kernel(row->name, sizeof(row->name), task->comm);
 }
 
-static __always_inline void send(struct task_struct* task, __u32 pid, __u32 kind, __u64 wakeup) {
+static __always_inline void send(struct cl_cpu* cpu, struct task_struct* task, __u32 pid,
+                                 __u32 kind, __u64 wakeup) {
   struct cl_thread row = {.kind = kind};
   describe(task, pid, &row);
-  if (bpf_ringbuf_output(&records, &row, sizeof(row), wakeup) == 0) return;
-  struct cl_cpu* cpu = this_cpu();
-  if (cpu) cpu->lost_records++;
+  if (bpf_ringbuf_output(&records, &row, sizeof(row), wakeup) != 0) cpu->lost_records++;
 }
 
-SEC("tp_btf/task_newtask")
-int BPF_PROG(on_new_task, struct task_struct* task) {
+// Finding out whether a stack is due costs as much as the rest of the hook, and a flood of threads
+// comes from few places.
+static __always_inline bool may_show_new_site(__u64 threads_in_slice) {
+  enum { FEW_THREADS = 64, ONE_IN = 16 };
+  return threads_in_slice <= FEW_THREADS || threads_in_slice % ONE_IN == 0;
+}
+
+static __always_inline void note_birth(struct cl_cpu* cpu, struct task_struct* task) {
   struct task_struct* creator = bpf_get_current_task_btf();
   struct identity parent = identify(creator);
   bool is_thread = task->pid != task->tgid;
@@ -98,55 +103,49 @@ int BPF_PROG(on_new_task, struct task_struct* task) {
     if (!one_report) mark &= ~CL_WITH_STACKS;
     if (byte && *byte != mark) *byte = mark;
   }
-  if (!parent.mark) return 0;
+  if (!parent.mark) return;
   __u32 guardian = guardian_of(creator);
-  struct cl_task_totals* totals = count_event(guardian ? guardian : parent.pid);
-  if (!totals) return 0;
+  struct cl_task_totals* totals = count_event(cpu, guardian ? guardian : parent.pid);
+  if (!totals) return;
   totals->forks++;
   totals->threads += is_thread;
-  struct cl_cpu* cpu = this_cpu();
   const struct cl_syscall creating = {.call = CL_THREAD};
-  if (cpu && is_thread) maybe_take_stack(cpu, parent, 0, CL_AT_CALL, &creating);
-  return 0;
+  if (is_thread && may_show_new_site(totals->threads))
+    maybe_take_stack(cpu, parent, 0, CL_AT_CALL, &creating);
 }
 
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(on_exec, struct task_struct* task) {
+static __always_inline void note_exec(struct cl_cpu* cpu, struct task_struct* task) {
   struct identity who = identify(task);
-  if (!who.mark) return 0;
-  struct cl_task_totals* totals = count_own_event(task, who.pid);
+  if (!who.mark) return;
+  struct cl_task_totals* totals = count_own_event(cpu, task, who.pid);
   if (totals) totals->execs++;
   // A short-lived program's files have to be opened while it is there.
   bool awaited =
       (who.mark & CL_WITH_STACKS) && ((who.mark & CL_NAMED) || control.reads_new_programs);
-  send(task, who.pid, CL_EXEC, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
-  return 0;
+  send(cpu, task, who.pid, CL_EXEC, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
-SEC("tp_btf/task_rename")
-int BPF_PROG(on_rename, struct task_struct* task) {
+static __always_inline void note_rename(struct cl_cpu* cpu, struct task_struct* task) {
   struct identity who = identify(task);
-  if (!who.mark) return 0;
-  struct cl_task_totals* totals = count_own_event(task, who.pid);
+  if (!who.mark) return;
+  struct cl_task_totals* totals = count_own_event(cpu, task, who.pid);
   if (totals) totals->renames++;
-  return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
-int BPF_PROG(on_exit, struct task_struct* task) {
+static __always_inline void note_exit(struct cl_cpu* cpu, struct task_struct* task) {
   drop_memo(task);
   struct identity who = identify(task);
-  if (!who.mark) return 0;
+  if (!who.mark) return;
   __u32 guardian = guardian_of(task);
   __u64 now = bpf_ktime_get_ns();
   bool last = task->signal->live.counter == 0;
   if (!guardian && (last || task->pid == task->tgid || !may_be_brief(task, now))) {
     bool awaited = last && (who.mark & CL_NAMED);
-    send(task, who.pid, CL_EXIT, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
-    return 0;
+    send(cpu, task, who.pid, CL_EXIT, awaited ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    return;
   }
-  struct cl_task_totals* totals = count_event(guardian ? guardian : who.pid);
-  if (!totals) return 0;
+  struct cl_task_totals* totals = count_event(cpu, guardian ? guardian : who.pid);
+  if (!totals) return;
   // The kernel has not yet added the last stretch on the CPU, which for most is the only one.
   __u64 life = now - task->start_time;
   __u64 queued = queued_ns(task);
@@ -158,7 +157,38 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   totals->queued_ns += queued;
   totals->voluntary += task->nvcsw;
   totals->involuntary += task->nivcsw;
-  return 0;
+}
+
+SEC("tp_btf/task_newtask")
+int BPF_PROG(on_new_task, struct task_struct* task) {
+  struct cl_cpu* cpu = enter_hook(CL_TASK_HOOKS);
+  if (!cpu) return 0;
+  note_birth(cpu, task);
+  return leave_hook(cpu, CL_TASK_HOOKS);
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct* task) {
+  struct cl_cpu* cpu = enter_hook(CL_TASK_HOOKS);
+  if (!cpu) return 0;
+  note_exec(cpu, task);
+  return leave_hook(cpu, CL_TASK_HOOKS);
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, struct task_struct* task) {
+  struct cl_cpu* cpu = enter_hook(CL_TASK_HOOKS);
+  if (!cpu) return 0;
+  note_rename(cpu, task);
+  return leave_hook(cpu, CL_TASK_HOOKS);
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct* task) {
+  struct cl_cpu* cpu = enter_hook(CL_TASK_HOOKS);
+  if (!cpu) return 0;
+  note_exit(cpu, task);
+  return leave_hook(cpu, CL_TASK_HOOKS);
 }
 
 static __always_inline bool descends_from_traced(struct task_struct* task) {

@@ -31,8 +31,10 @@ enum cl_call {
 
 enum cl_op { CL_NO_OP, CL_WAIT, CL_WAIT_BITSET, CL_WAIT_PI, CL_WAIT_VECTOR, CL_WAKE };
 
-// The hot hooks, which are attached and detached a group at a time.
-enum cl_group { CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS, CL_GROUPS };
+// The hot hooks are attached and detached a group at a time. The task hooks stay, and are only
+// timed.
+enum cl_group { CL_CALL_HOOKS, CL_SWITCH_HOOKS, CL_LOCK_HOOKS, CL_TASK_HOOKS };
+enum { CL_GROUPS = CL_TASK_HOOKS, CL_TIMED_GROUPS };
 
 // Each CPU has two banks of each table: the hooks fill one while user space empties the other.
 // Hooks that can interrupt each other never share a table.
@@ -117,11 +119,11 @@ enum { CL_RUNS_PER_TIMING = 17 };
 
 // Written by one CPU only.
 struct cl_cpu {
-  __u64 hits[CL_GROUPS];      // every run of a hook, for any process
-  __u64 tallied[CL_GROUPS];   // the runs that did more than filter
-  __u64 timed_ns[CL_GROUPS];  // of one run in CL_RUNS_PER_TIMING
-  __u64 run_began_ns[CL_GROUPS];
-  __u32 runs_untimed[CL_GROUPS];
+  __u64 hits[CL_TIMED_GROUPS];      // every run of a hook, for any process
+  __u64 tallied[CL_TIMED_GROUPS];   // the runs that did more than filter
+  __u64 timed_ns[CL_TIMED_GROUPS];  // of one run in CL_RUNS_PER_TIMING
+  __u64 run_began_ns[CL_TIMED_GROUPS];
+  __u32 runs_untimed[CL_TIMED_GROUPS];
   __u32 traced_samples;
   __u64 samples;
   __u64 last_sample_ns;
@@ -132,7 +134,7 @@ struct cl_cpu {
   __u64 last_wake_ns;
   __u64 last_wake_cause;
   __u32 used[CL_TABLES][2];
-  __u8 padding[48];  // to a multiple of two cache lines
+  __u8 padding[8];  // to a multiple of two cache lines
   // Marks the slots in use, so that emptying a table does not push it all through the caches. With
   // bits, an interrupted hook could undo another's mark.
   __u8 occupied[CL_TABLES][2][CL_MOST_SLOTS];

@@ -14,6 +14,8 @@ constexpr std::array<double, CL_GROUPS> kGroupShare{0.12, 0.12, 0.06};
 constexpr double kHooksWithoutWaits = 0.4;
 constexpr double kOwnShare = 0.4;
 constexpr double kSparingOwnShare = 0.25;
+// The task hooks cannot be detached, so the others make room for them, up to this share.
+constexpr double kMostForTaskHooks = 0.5;
 
 // A sample's measured cost sets their rate only within these bounds. The tracer spends some
 // microseconds on each too, and a verdict needs some hundreds in a second.
@@ -80,7 +82,8 @@ double Governor::busiest(cl_group group, std::span<const CpuActivity> activity) 
   // One slowed thread can hold up all the others, so an average over CPUs would flatter us.
   double most = 0;
   for (const CpuActivity& cpu : activity) {
-    const bool only_pays = cpu.tallied.at(group) < kHardlyUsed * cpu.hits.at(group);
+    const bool only_pays =
+        group != CL_TASK_HOOKS && cpu.tallied.at(group) < kHardlyUsed * cpu.hits.at(group);
     most = std::max(most, cost_of(cpu, group, cost_) * (only_pays ? kBystanderWeight : 1));
   }
   return most;
@@ -91,11 +94,15 @@ double Governor::most_while_attached(cl_group group) const {
   return more ? kMostForOwnSwitches : kMostWhileAttached;
 }
 
+double Governor::budget_left() const {
+  return budget_ - std::min(task_hooks_load_, kMostForTaskHooks * budget_);
+}
+
 double Governor::allowance(cl_group group) const {
   double share = kGroupShare.at(group);
   if (last_.machine_full && last_.looks_quiet) share *= kHooksWithoutWaits;
   if (group == CL_CALL_HOOKS) share *= std::max(need_for_calls(), kShareWithoutNeed);
-  return share * budget_;
+  return share * budget_left();
 }
 
 double Governor::coverage(cl_group group) const {
@@ -117,7 +124,7 @@ double Governor::slice_length() const {
   // The least of the last few, because reading a program's symbols is paid only once. What
   // threads cost is known without waiting for those.
   const bool sparing = last_.sparing();
-  const double allowed = budget_ * (sparing ? kSparingOwnShare : kOwnShare);
+  const double allowed = budget_left() * (sparing ? kSparingOwnShare : kOwnShare);
   const double longest = last_.age * (sparing ? kSparingShareOfAge : kLongestShareOfAge);
   const double work = std::max(own_cpu_.least(), has_windows() ? kWindowSeconds : 0);
   const double for_own = std::min(work / allowed, longest);
@@ -166,6 +173,10 @@ void Governor::learn(cl_group group, std::span<const CpuActivity> in_window, dou
       window >= kTellingLockWindow) {
     lock_hooks_rest_ = kLockHooksRest;
   }
+}
+
+void Governor::learn_task_hooks(std::span<const CpuActivity> in_slice, double seconds) {
+  if (seconds > 0) task_hooks_load_ = busiest(CL_TASK_HOOKS, in_slice) / seconds;
 }
 
 void Governor::learn_need_for_calls(double need) {

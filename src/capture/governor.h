@@ -48,11 +48,13 @@ class Governor {
   bool overspent(cl_group group, std::span<const CpuActivity> since_opening) const;
 
   void learn(cl_group group, std::span<const CpuActivity> in_window, double window);
+  void learn_task_hooks(std::span<const CpuActivity> in_slice, double seconds);
   void learn_own_work(const OwnWork& work);
 
  private:
   double busiest(cl_group group, std::span<const CpuActivity> activity) const;
   double need_for_calls() const { return needs_for_calls_.most(); }
+  double budget_left() const;
   double allowance(cl_group group) const;
   double most_while_attached(cl_group group) const;
   double coverage(cl_group group) const;
@@ -63,6 +65,7 @@ class Governor {
   HookCost cost_;
   // The share of the busiest CPU that each group takes while it is attached.
   std::array<double, CL_GROUPS> load_{};
+  double task_hooks_load_ = 0;
   bool switches_are_own_ = true;
   int lock_hooks_rest_ = 0;
   LastThree needs_for_calls_{1};  // the first slice of a trace counts calls in any case

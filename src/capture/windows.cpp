@@ -18,7 +18,7 @@ constexpr double kOpenTogether = 0.5e-3;
 
 std::vector<CpuActivity> minus(std::vector<CpuActivity> now, const std::vector<CpuActivity>& then) {
   for (size_t cpu = 0; cpu < then.size(); ++cpu) {
-    for (const cl_group group : kHookGroups) {
+    for (size_t group = 0; group < CL_TIMED_GROUPS; ++group) {
       now[cpu].hits[group] -= then[cpu].hits[group];
       now[cpu].tallied[group] -= then[cpu].tallied[group];
       now[cpu].run_ns[group] -= then[cpu].run_ns[group];
@@ -136,8 +136,11 @@ std::uint64_t Windows::end(std::uint64_t now_ns, Snapshot& snapshot) {
       window.opened_ns = 0;
     }
   }
-  for (const CpuActivity& cpu : minus(activity, std::exchange(at_start_, activity))) {
-    snapshot.probe_cpu += static_cast<double>(cpu.samples) * cost_.sample;
+  const std::vector<CpuActivity> in_slice = minus(activity, std::exchange(at_start_, activity));
+  governor_.learn_task_hooks(in_slice, snapshot.seconds);
+  for (const CpuActivity& cpu : in_slice) {
+    snapshot.probe_cpu +=
+        static_cast<double>(cpu.samples) * cost_.sample + cost_of(cpu, CL_TASK_HOOKS, cost_);
     for (const cl_group group : kHookGroups) snapshot.probe_cpu += cost_of(cpu, group, cost_);
   }
   snapshot.hook_cost = cost_.tallied;

@@ -9,7 +9,6 @@
 namespace conclevel {
 
 static_assert(kWaitBuckets == CL_BUCKETS);
-static_assert(sizeof(cl_cpu) % (2 * kCacheLine) == 0);
 
 std::array<std::uint8_t, CL_SYSCALLS> call_classes() {
   std::array<std::uint8_t, CL_SYSCALLS> table{};

@@ -13,9 +13,9 @@ namespace conclevel {
 
 // One CPU's running totals.
 struct CpuActivity {
-  std::array<Count, CL_GROUPS> hits{};
-  std::array<Count, CL_GROUPS> tallied{};
-  std::array<std::uint64_t, CL_GROUPS> run_ns{};  // inside the hooks, from timing some runs
+  std::array<Count, CL_TIMED_GROUPS> hits{};
+  std::array<Count, CL_TIMED_GROUPS> tallied{};
+  std::array<std::uint64_t, CL_TIMED_GROUPS> run_ns{};  // inside the hooks, from timing some runs
   Count samples = 0;
   std::uint64_t last_sample_ns = 0;
 };

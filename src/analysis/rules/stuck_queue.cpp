@@ -28,7 +28,7 @@ struct StuckQueue {
   Advice advice(const Subject& /*subject*/) const {
     const std::string_view cause =
         for_permit() ? "Find out why none is given back: a path that does not release it or close "
-                       "its rows, or holders that wait for a second one."
+                       "its rows or response body, or holders that wait for a second one."
                      : "Find out why nothing receives: the receiver has returned, or is itself "
                        "blocked, perhaps in another of the waits listed.";
     return {fmt::format("{} A longer trace shows whether the wait ever ends.", cause), {}, false};

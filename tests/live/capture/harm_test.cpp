@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <thread>
 
 #include "conclevel/base/clock.h"
 #include "conclevel/probe/probe.h"
@@ -114,6 +115,19 @@ TEST_CASE("hooks count and time their runs, and a harvest leaves no tally behind
   const Count calls = harvest();
   CHECK(calls + probe->take_losses().calls == words.size());
   CHECK(harvest() + harvest() == 0);
+}
+
+TEST_CASE("the task hooks are timed, though they have no windows") {
+  const auto probe = load_probe({});
+  for (int thread = 0; thread < 100; ++thread) std::thread([] {}).join();
+  Count runs = 0;
+  std::uint64_t run_ns = 0;
+  for (const CpuActivity& cpu : probe->activity()) {
+    runs += cpu.hits[CL_TASK_HOOKS];
+    run_ns += cpu.run_ns[CL_TASK_HOOKS];
+  }
+  CHECK(runs >= 190);  // an exit can come after its join
+  CHECK(run_ns > 0);
 }
 
 TEST_CASE("more threads can come and go than the hooks have room for at once") {

@@ -123,6 +123,19 @@ TEST_CASE("a burst ends a slice sooner where the hook's share is smaller") {
   CHECK(governor.overspent(CL_CALL_HOOKS, making(1500)));
 }
 
+TEST_CASE("what the task hooks take comes off the others' shares, up to a half") {
+  const auto coverage = [](std::uint64_t task_ns) {
+    Governor governor(0.01, kCost);
+    governor.learn(CL_CALL_HOOKS, making(40'000), 1);
+    governor.learn_task_hooks(std::vector<CpuActivity>{{.run_ns = {0, 0, 0, task_ns}}}, 1);
+    const SlicePlan plan = governor.plan(100);
+    return plan.window[CL_CALL_HOOKS] / plan.seconds;
+  };
+  CHECK(coverage(0) == Approx(0.1));
+  CHECK(coverage(2'000'000) == Approx(0.08));
+  CHECK(coverage(50'000'000) == Approx(0.05));
+}
+
 TEST_CASE("without a budget nothing is ever detached") {
   Governor governor(std::numeric_limits<double>::infinity(), kCost);
   governor.learn(CL_CALL_HOOKS, making(2'000'000), 1);

@@ -111,6 +111,15 @@ TEST_CASE("a large program is read before any hot hook is attached") {
   CHECK(machine.probe.attached[CL_CALL_HOOKS]);
 }
 
+TEST_CASE("the stated cost includes the task hooks") {
+  FakeMachine machine;
+  machine.add_thread(10, 10);
+  machine.start({.pids = {10}});
+  machine.probe.cpus[1].run_ns[CL_TASK_HOOKS] = 2'000'000;
+  CHECK(machine.next().probe_cpu == Approx(0.002));
+  CHECK(machine.next().probe_cpu == 0);
+}
+
 TEST_CASE("calls are counted as much as they matter") {
   Snapshot snapshot{.seconds = 1, .call_window = 1, .switch_window = 1, .sample_period = 0.005};
   ProcessSlice& slice = snapshot.processes.emplace_back();
