@@ -31,15 +31,26 @@ SLEEPY_ROWS = [
     *((name, 2) for name in ("mutex-add", "futex-mutex", "queued-fifo", "ticket-blocking")),
     *(("ticket-blocking", 4), ("async-churn", 1)),
 ]
-# Healthy cases of the accuracy corpus, each under as much load as its client can give.
+# Cases of the accuracy corpus, each under as much load as its client can give.
 SERVICES = {
     "mariadb-spread-rows": [],
     "gohttp-cpufree": tracers.GO_PROFILERS,
     "hikari-busy-large-pool": tracers.JAVA_PROFILERS,
     "gunicorn-no-lock": tracers.PYTHON_PROFILERS,
+    # The tasks of these wait for each other, so the tracer looks at them more often.
+    "gohttp-cpulock": [],
+    "hikari-busy-holder": [],
+    "gunicorn-cpu": [],
 }
-# Requests a second, for the tail latency.
-PACED_SERVICES = {"gohttp-cpufree": 2000, "hikari-busy-large-pool": 2000, "gunicorn-no-lock": 1000}
+# For the tail latency: requests a second, and whether the case's own clients make its tasks wait.
+PACED_SERVICES = {
+    "gohttp-cpufree": (2000, False),
+    "hikari-busy-large-pool": (2000, False),
+    "gunicorn-no-lock": (1000, False),
+    "gohttp-iolock": (2000, True),
+    "hikari-synchronized": (2000, True),
+    "gunicorn-lock": (1000, True),
+}
 BYSTANDERS = ("bystander", "levelled-bystander")
 USUAL_TRACE = 3  # seconds
 # What `top` watches, and its -d.
@@ -193,9 +204,9 @@ def latency(options: Options) -> Iterator[Record]:
                     yield from interleave(row, subject, ["default", NONE], 20, options)
             finally:
                 os.sched_setaffinity(0, allowed)
-    for name, per_second in PACED_SERVICES.items():
+    for name, (per_second, loaded) in PACED_SERVICES.items():
         if wanted(name, options):
-            with targets.paced_service(options.build, name, per_second) as subject:
+            with targets.paced_service(options.build, name, per_second, loaded) as subject:
                 yield from interleave(name, subject, ["default", NONE], 20, options)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import mmap
 import os
-import re
 import signal
 import tempfile
 import time
@@ -76,11 +75,11 @@ def case_called(name: str) -> corpus.Case:
 
 
 @contextlib.contextmanager
-def paced_service(build: Path, name: str, per_second: float) -> Iterator[Subject]:
+def paced_service(build: Path, name: str, per_second: float, loaded: bool) -> Iterator[Subject]:
     """The server of an HTTP case, asked for a trivial page at a fixed rate. Meters the p99."""
     case = case_called(name)
-    load = f"{{launch}} --clients 1 --paced --pause {1 / per_second} --warm 3 http /ping"
-    command = re.sub(r"\{launch\}.* http \S+", load, case.command, count=1)
+    options = f"{'' if loaded else ' --clients 0'} --pings {per_second} --warm 3 http "
+    command = case.command.replace(" http ", options, 1)
     with staged(replace(case, command=command), build, LONGEST_RUN) as running:
 
         def p99(seconds: float) -> float:

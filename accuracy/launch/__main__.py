@@ -23,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--built", type=Path, required=True, help="the folder of the corpus's programs")
     add("--clients", type=int, default=0, help="connections that repeat the operation")
     add("--pause", type=float, default=0, help="seconds between a client's operations")
-    add("--paced", action="store_true", help="count the pause and latency from when one was due")
+    add("--pings", type=float, metavar="N", help="time N requests a second for /ping instead")
     add("--warm", type=float, default=0.1, help="seconds of load before it is ready")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a database's setting")
     add("program", choices=["prepare", "http", *DATABASES, *tools.PROGRAMS])
@@ -32,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def launch(options: argparse.Namespace) -> Subject:
-    load = Load(options.built, options.clients, options.pause, options.paced)
+    load = Load(options.built, options.clients, options.pause, options.pings)
     if options.program == "http":
         return web.launch(load, options.words[0], options.words[1:])
     if database := DATABASES.get(options.program):

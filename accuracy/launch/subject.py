@@ -88,21 +88,28 @@ class Load:
     built: Path
     clients: int
     pause: float  # seconds between a client's operations
-    paced: bool = False  # the pause runs from the start of one to the start of the next
+    pings: float | None = None  # a second, from one more client, whose progress is the one given
 
     def start(self, protocol: str, address: str | int, steps: list[str]) -> Callable[[], str]:
         """Starts programs/services/client.cpp, and returns what asks it for its progress."""
-        if not self.clients:
+        progress = self._clients([protocol, str(address)], self.clients, self.pause, steps)
+        if not self.pings:
+            return progress
+        return self._clients(["--paced", protocol, str(address)], 1, 1 / self.pings, ["/ping"])
+
+    def _clients(
+        self, server: list[str], count: int, pause: float, steps: list[str]
+    ) -> Callable[[], str]:
+        if not count:
             return lambda: "0"
-        numbers = [str(address), str(self.clients), str(round(self.pause * 1e6))]
+        numbers = [str(count), str(round(pause * 1e6))]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        program = [str(self.built / "client"), *(["--paced"] if self.paced else [])]
-        client = start(*program, protocol, *numbers, *steps, **pipes)
+        client = start(str(self.built / "client"), *server, *numbers, *steps, **pipes)
 
         def progress() -> str:
             assert client.stdin and client.stdout
             client.stdin.write(b"\n")
             return client.stdout.readline().decode().strip() or sys.exit("the client has ended")
 
-        wait_until(lambda: int(progress().split()[0]) >= min(self.clients, 4), "the first answers")
+        wait_until(lambda: int(progress().split()[0]) >= min(count, 4), "the first answers")
         return progress
