@@ -20,7 +20,7 @@ Probe::Options probe_options(const CaptureOptions& options) {
 
 // Loading is by far the tracer's longest stretch of work.
 std::unique_ptr<Probe> load_giving_way(Host& host, const CaptureOptions& options) {
-  host.give_way(0);
+  host.give_way(Courtesy::kPatienceForChores, 0);
   return load_probe(probe_options(options));
 }
 

@@ -8,13 +8,18 @@ namespace conclevel {
 // CPU sees only the moments at which there is one.
 enum class Urgency : std::uint8_t {
   chore,        // decoding, naming, analysis, attaching
-  observation,  // a listing, the opening of a window, or a look where no waits have been found
-  timed,        // a look that measures waits, or the end of a short window
+  observation,  // a listing, a look, or the opening of a window
+  timed,        // the end of a short window
 };
 
 // Decides, from how busy the machine is, which work gives way to other threads.
 class Courtesy {
  public:
+  // How long work may be kept from a CPU before it takes one. Observations miss only those spells
+  // without a free CPU that are shorter than theirs.
+  static constexpr double kPatienceForChores = 0.01;
+  static constexpr double kPatienceForObservations = 0.001;
+
   // `hurried`: the program may be gone before a tracer that gives way has read it.
   Courtesy(Host& host, bool hurried) : host_(host), busy_(hurried ? kBusy : kLight) {}
 
@@ -25,8 +30,10 @@ class Courtesy {
 
   // A thread takes a CPU from another as it wakes, so this comes before the sleep, if there is one.
   void before(Urgency work, double asleep = 0) {
-    if (work != Urgency::timed && busy_ < (work == Urgency::chore ? kBusy : kLight)) {
-      host_.give_way(asleep);
+    if (work == Urgency::chore && busy_ < kBusy) {
+      host_.give_way(kPatienceForChores, asleep);
+    } else if (work == Urgency::observation && busy_ < kLight) {
+      host_.give_way(kPatienceForObservations, asleep);
     } else {
       host_.stop_giving_way();
     }

@@ -16,9 +16,8 @@
 namespace conclevel {
 namespace {
 
-// Giving way ends when the thread has had less than this share of a CPU for this long.
+// A thread is starved while it has less than this share of a CPU.
 constexpr double kStarvedShare = 0.3;
-constexpr double kPatience = 0.01;
 
 bool set_policy(pid_t thread, int policy) {
   const sched_param none{};
@@ -74,8 +73,8 @@ void GivingWay::guard() {
   for (std::uint64_t expiries = 0; !stopping_;) {
     if (read(timer_.get(), &expiries, sizeof expiries) <= 0) continue;
     const double cpu = read_clock(thread_clock_);
-    if (cpu - cpu_at_timer_.exchange(cpu) >= kStarvedShare * kPatience) {
-      set_timer(kPatience);
+    if (cpu - cpu_at_timer_.exchange(cpu) >= kStarvedShare * patience_) {
+      set_timer(patience_);
     } else {
       set_policy(thread_, SCHED_OTHER);
     }
@@ -89,11 +88,12 @@ void GivingWay::set_timer(double seconds) {
   timerfd_settime(timer_.get(), 0, &timer, nullptr);
 }
 
-void GivingWay::begin(double asleep) {
+void GivingWay::begin(double patience, double asleep) {
   if (!possible()) return;
   begun_ = true;
+  patience_ = patience;
   cpu_at_timer_ = read_clock(thread_clock_);
-  set_timer(asleep + kPatience);
+  set_timer(asleep + patience_);
   set_policy(0, SCHED_IDLE);  // even if begun, as the guard may have ended it since
 }
 

@@ -14,7 +14,7 @@ namespace conclevel {
 // of the tracer's work would otherwise hold up whichever request wakes behind it.
 //
 // Such a thread gets next to nothing of a busy CPU, so a second one ends it once it has got little
-// for a few milliseconds. Where it could not safely be ended, it never begins.
+// for a while. Where it could not safely be ended, it never begins.
 class GivingWay {
  public:
   GivingWay();
@@ -22,8 +22,9 @@ class GivingWay {
   ~GivingWay();
 
   bool possible() const { return guard_.joinable(); }
-  // `asleep`: the seconds for which it is about to wait, and so needs no CPU.
-  void begin(double asleep = 0);
+  // `patience`: the seconds for which it may be starved. `asleep`: those for which it is about to
+  // wait, and so needs no CPU.
+  void begin(double patience, double asleep = 0);
   void end();
 
  private:
@@ -34,6 +35,7 @@ class GivingWay {
   clockid_t thread_clock_{};
   bool begun_ = false;
   Fd timer_;
+  std::atomic<double> patience_ = 0;
   std::atomic<double> cpu_at_timer_ = 0;
   std::atomic<bool> stopping_ = false;
   std::thread guard_;

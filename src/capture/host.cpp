@@ -33,7 +33,7 @@ class ProcHost final : public Host {
   int cpus() override { return cpus_; }
   Pid own_pid() override { return getpid(); }
   double own_cpu_seconds() override { return conclevel::own_cpu_seconds(); }
-  void give_way(double asleep) override { giving_way_.begin(asleep); }
+  void give_way(double patience, double asleep) override { giving_way_.begin(patience, asleep); }
   void stop_giving_way() override { giving_way_.end(); }
 
  private:

@@ -27,7 +27,7 @@ class Host {
   virtual Pid own_pid() = 0;
   virtual double own_cpu_seconds() = 0;
   // See GivingWay.
-  virtual void give_way(double asleep) = 0;
+  virtual void give_way(double patience, double asleep) = 0;
   virtual void stop_giving_way() = 0;
 };
 

@@ -65,7 +65,7 @@ void Slicer::start_samples() {
 
 bool Slicer::look_if_due() {
   if (next_look() > now()) return false;
-  courtesy_.before(urgency_of_looks());
+  courtesy_.before(Urgency::observation);
   const double before = host_.own_cpu_seconds();
   processes_.look();
   looks_.looked(now(), host_.own_cpu_seconds() - before);
@@ -79,10 +79,6 @@ double Slicer::next_look() {
 void Slicer::drain() {
   processes_.drain(times_);
   drained_ = now();
-}
-
-Urgency Slicer::urgency_of_looks() const {
-  return looks_.eager() ? Urgency::timed : Urgency::observation;
 }
 
 void Slicer::wait_for_slice_end(const Capture::Interrupt& interrupt) {
@@ -102,8 +98,8 @@ void Slicer::wait_for_slice_end(const Capture::Interrupt& interrupt) {
     if (!open_ended_ && processes_.all_gone()) return;
     const double look_due = next_look();
     const double asleep = std::max(0.0, std::min(windows_due, look_due) - now());
-    const Urgency for_windows = windows_.only_checks_next() ? Urgency::chore : Urgency::observation;
-    courtesy_.before(look_due <= windows_due ? urgency_of_looks() : for_windows, asleep);
+    const bool only_checks = windows_due < look_due && windows_.only_checks_next();
+    courtesy_.before(only_checks ? Urgency::chore : Urgency::observation, asleep);
     probe_.wait(asleep, true, interrupt.wake_fd);
   }
 }
@@ -151,11 +147,13 @@ Snapshot Slicer::next(double until, const Capture::Interrupt& interrupt) {
   // A little over, so that rounding never leaves the caller a sliver of a slice to ask for.
   windows_.begin(times_.start_ns, until - snapshot.start + 1e-6);
   wait_for_slice_end(interrupt);
-  courtesy_.before(windows_.need_attention() ? Urgency::timed : Urgency::observation);
 
   times_.end_ns = probe_.now_ns();
   snapshot.seconds = seconds_between(times_.start_ns, times_.end_ns);
   times_.switches_opened_ns = windows_.end(times_.end_ns, snapshot);
+  // A sleep that ends between the window and the listing is lost, and a short window has few.
+  const bool few_sleeps = snapshot.switch_window > 0 && snapshot.switch_window < kShortWindow;
+  courtesy_.before(few_sleeps ? Urgency::timed : Urgency::observation);
   processes_.list(times_);
   courtesy_.before(Urgency::chore);  // as is what the caller does until the next slice
   windows_.settle();

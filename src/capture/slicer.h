@@ -28,7 +28,6 @@ class Slicer {
   void start_samples();
   bool look_if_due();
   double next_look();
-  Urgency urgency_of_looks() const;
   void drain();
   void wait_for_slice_end(const Capture::Interrupt& interrupt);
   void take_machine_time(Snapshot& snapshot);

@@ -11,8 +11,6 @@ constexpr double kFirstCheck = 2e-3;
 constexpr double kLongestCheck = 0.1;
 // A check may be this many times as late, if other work is due by then.
 constexpr double kLateCheck = 1.3;
-// The tracer's other work would disturb a window that is shorter than this.
-constexpr double kShortWindow = 0.02;
 // Opening a window later than this before the slice's end is not worth a wake-up of its own.
 constexpr double kOpenTogether = 0.5e-3;
 

@@ -6,6 +6,9 @@
 
 namespace conclevel {
 
+// The tracer's other work would disturb a window that is shorter than this.
+constexpr double kShortWindow = 0.02;
+
 // Attaches and detaches the hot hooks as the governor says. Every window ends with its slice, so
 // the listing of threads that follows finds the sleeps that were still going on.
 class Windows {

@@ -18,6 +18,8 @@
 namespace conclevel::test {
 namespace {
 
+constexpr double kPatience = 0.01;
+
 unsigned long field_in(const std::string& text, const std::string& name) {
   return std::stoul(text.substr(text.find(name) + name.size()), nullptr, 0);
 }
@@ -61,7 +63,7 @@ TEST_CASE("a tracer that gives way becomes ordinary again, even if it never gets
   for (int attempt = 0; attempt < 20 && !gave_way; ++attempt) {
     giving_way.end();
     CHECK(sched_getscheduler(0) == SCHED_OTHER);
-    giving_way.begin();
+    giving_way.begin(kPatience);
     gave_way = sched_getscheduler(0) == SCHED_IDLE;
   }
   REQUIRE(gave_way);
@@ -80,7 +82,7 @@ TEST_CASE(
   bool lasted = false;
   // Any other work on this CPU rightly ends it.
   for (int attempt = 0; attempt < 40 && !lasted; ++attempt) {
-    giving_way.begin(sleeps ? 2 * kLong : 0);
+    giving_way.begin(kPatience, sleeps ? 2 * kLong : 0);
     for (const double end = monotonic_now() + kLong; monotonic_now() < end;) {
       if (sleeps) usleep(5000);
     }

@@ -170,7 +170,10 @@ struct FakeHost final : Host {
   int cpus() override { return 2; }
   Pid own_pid() override { return kTracer; }
   double own_cpu_seconds() override { return cpu; }
-  void give_way(double /*asleep*/) override { giving_way = true; }
+  void give_way(double for_seconds, double /*asleep*/) override {
+    giving_way = true;
+    patience = for_seconds;
+  }
   void stop_giving_way() override { giving_way = false; }
 
   std::map<Pid, FakeProgram> programs;
@@ -181,6 +184,7 @@ struct FakeHost final : Host {
   double cpu = 0;
   MachineTime machine;
   bool giving_way = false;
+  double patience = 0;
 };
 
 struct FakeMachine {

@@ -23,6 +23,7 @@ struct Server : FakeMachine {
       last = probe.clock_ns;
       ++listings;
       listings_giving_way += host.giving_way;
+      if (host.giving_way) most_patience = std::max(most_patience, host.patience);
     };
     start({.pids = {10}, .overhead = 0.01});
   }
@@ -40,6 +41,7 @@ struct Server : FakeMachine {
   double load;
   int listings = 0;
   int listings_giving_way = 0;
+  double most_patience = 0;  // of those
 };
 
 }  // namespace
@@ -92,12 +94,16 @@ TEST_CASE("the busier the machine, the less of the tracer's work gives way") {
   CHECK_FALSE(server.host.giving_way);
 }
 
-TEST_CASE("looks that find waits never give way") {
+TEST_CASE("looks give way only on a lightly loaded machine, and for a millisecond at most") {
   Server server(Activity::lock, kLightLoad);
   server.pass(1);
-  const double looks = server.pass(3);
-  CHECK(looks > 0);
-  CHECK(server.listings - server.listings_giving_way == looks);
+  CHECK(server.pass(3) > 0);
+  CHECK(server.listings_giving_way == server.listings);
+  CHECK(server.most_patience == Approx(0.001));
+  server.load = kMiddlingLoad;
+  server.pass(1);
+  CHECK(server.pass(3) > 0);
+  CHECK(server.listings_giving_way == 0);
 }
 
 TEST_CASE("a large program is read before any hot hook is attached") {
