@@ -18,9 +18,10 @@ Probe::Options probe_options(const CaptureOptions& options) {
           .verbose = options.verbose};
 }
 
-// Loading is by far the tracer's longest stretch of work.
+// Loading is by far the tracer's longest stretch of work. A signal makes the kernel's verifier
+// start again, so it has no yields.
 std::unique_ptr<Probe> load_giving_way(Host& host, const CaptureOptions& options) {
-  host.give_way(Courtesy::kPatienceForChores, 0);
+  host.give_way(0, 0);
   return load_probe(probe_options(options));
 }
 

@@ -15,11 +15,6 @@ enum class Urgency : std::uint8_t {
 // Decides, from how busy the machine is, which work gives way to other threads.
 class Courtesy {
  public:
-  // How long work may be kept from a CPU before it takes one. Observations miss only those spells
-  // without a free CPU that are shorter than theirs.
-  static constexpr double kPatienceForChores = 0.01;
-  static constexpr double kPatienceForObservations = 0.001;
-
   // `hurried`: the program may be gone before a tracer that gives way has read it.
   Courtesy(Host& host, bool hurried) : host_(host), busy_(hurried ? kBusy : kLight) {}
 
@@ -43,6 +38,9 @@ class Courtesy {
   static constexpr double kLight = 0.5;  // below this, a CPU is free at most moments
   static constexpr double kBusy = 0.75;  // above this, work that gives way would only be late
   static constexpr double kFull = 0.9;
+  // How long work may be kept from its CPU before it stops yielding.
+  static constexpr double kPatienceForChores = 0.01;
+  static constexpr double kPatienceForObservations = 0.001;
 
   Host& host_;
   double busy_;

@@ -1,44 +1,37 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <ctime>
-#include <thread>
-
-#include "conclevel/base/fd.h"
+#include <optional>
 
 namespace conclevel {
 
-// Lets any other thread take the CPU at once from the thread that made this object. A millisecond
-// of the tracer's work would otherwise hold up whichever request wakes behind it.
+// Lets other threads have the CPU of the thread that made this object. A millisecond of the
+// tracer's work would otherwise hold up whichever request wakes behind it.
 //
-// Such a thread gets next to nothing of a busy CPU, so a second one ends it once it has got little
-// for a while. Where it could not safely be ended, it never begins.
+// While it gives way, the thread preempts nobody, asks to be preempted by whoever wakes, and yields
+// every 0.2 ms in case it was not. SCHED_IDLE will not do: it counts only among the threads of one
+// cgroup or session, yet draws the wake-ups of all others to its CPU.
 class GivingWay {
  public:
   GivingWay();
   GivingWay(const GivingWay&) = delete;
   ~GivingWay();
 
-  bool possible() const { return guard_.joinable(); }
-  // `patience`: the seconds for which it may be starved. `asleep`: those for which it is about to
-  // wait, and so needs no CPU.
+  // It stops yielding once it has been off the CPU for `patience` seconds, not counting the
+  // `asleep` for which it is about to wait. A signal prompts each yield, so work that a signal
+  // would spoil needs a patience of 0.
   void begin(double patience, double asleep = 0);
   void end();
 
  private:
-  void set_timer(double seconds);
-  void guard();
+  static void on_timer(int signal);
+  void set_timer(double first);
 
-  pid_t thread_;
-  clockid_t thread_clock_{};
+  bool ordinary_;  // a policy that the user chose is left alone
   bool begun_ = false;
-  Fd timer_;
-  std::atomic<double> patience_ = 0;
-  std::atomic<double> cpu_at_timer_ = 0;
-  std::atomic<bool> stopping_ = false;
-  std::thread guard_;
+  std::optional<timer_t> timer_;
+  std::atomic<double> most_time_away_ = 0;
 };
 
 }  // namespace conclevel
