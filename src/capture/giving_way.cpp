@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
@@ -15,8 +16,9 @@
 namespace conclevel {
 namespace {
 
-// Each yield costs a timer interrupt, which is a tenth of this on a virtual machine.
 constexpr double kYieldInterval = 200e-6;
+// Where a signal takes long to arrive, as under an emulator, they must leave time for the work.
+constexpr double kIntervalPerLateness = 8;
 // From Linux 6.12 on, a thread that wakes may preempt one with a longer time slice. The usual slice
 // is 3 ms at most.
 constexpr std::uint64_t kLongSliceNs = 5'000'000;
@@ -64,19 +66,23 @@ GivingWay::~GivingWay() {
 }
 
 void GivingWay::on_timer(int /*signal*/) {
-  if (giving_way_here == nullptr) return;
   const int saved = errno;
-  if (time_away() < giving_way_here->most_time_away_) {
-    sched_yield();
-  } else {
-    giving_way_here->set_timer(0);
-  }
+  if (giving_way_here != nullptr) giving_way_here->yield();
   errno = saved;
 }
 
-void GivingWay::set_timer(double first) {
-  const itimerspec times{as_timespec(kYieldInterval), as_timespec(first)};
-  if (timer_) timer_settime(*timer_, 0, &times, nullptr);
+void GivingWay::yield() {
+  const double lateness = monotonic_now() - due_;
+  if (lateness <= 0 || time_away() >= most_time_away_) return;
+  if (least_lateness_ == 0 || lateness < least_lateness_) least_lateness_ = lateness;
+  sched_yield();
+  set_timer(std::max(kYieldInterval, kIntervalPerLateness * least_lateness_));
+}
+
+void GivingWay::set_timer(double seconds) {
+  due_ = monotonic_now() + seconds;
+  const itimerspec once{.it_value = as_timespec(seconds)};
+  if (timer_) timer_settime(*timer_, 0, &once, nullptr);
 }
 
 void GivingWay::begin(double patience, double asleep) {
@@ -89,8 +95,8 @@ void GivingWay::begin(double patience, double asleep) {
 
 void GivingWay::end() {
   if (!std::exchange(begun_, false)) return;
-  set_timer(0);
   giving_way_here = nullptr;
+  set_timer(0);
   set_scheduling(SCHED_OTHER, 0);
 }
 

@@ -26,12 +26,15 @@ class GivingWay {
 
  private:
   static void on_timer(int signal);
-  void set_timer(double first);
+  void yield();
+  void set_timer(double seconds);
 
   bool ordinary_;  // a policy that the user chose is left alone
   bool begun_ = false;
   std::optional<timer_t> timer_;
   std::atomic<double> most_time_away_ = 0;
+  std::atomic<double> due_ = 0;
+  std::atomic<double> least_lateness_ = 0;  // of a signal; 0 until one has come
 };
 
 }  // namespace conclevel

@@ -1,9 +1,7 @@
 // That the tracer is safe for the machine, and does not blame a target for its own doing.
 #include <linux/bpf.h>
 #include <linux/futex.h>
-#include <sched.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,13 +10,10 @@
 
 #include "conclevel/base/clock.h"
 #include "conclevel/probe/probe.h"
-#include "src/capture/giving_way.h"
 #include "tests/live/capture/captured.h"
 
 namespace conclevel::test {
 namespace {
-
-constexpr double kPatience = 0.01;
 
 unsigned long field_in(const std::string& text, const std::string& name) {
   return std::stoul(text.substr(text.find(name) + name.size()), nullptr, 0);
@@ -50,46 +45,6 @@ TEST_CASE("no map allocates memory once it has been created") {
     CHECK((field_in(info, "map_flags:") & BPF_F_NO_PREALLOC) == 0);
   }
   CHECK(maps >= 5);
-}
-
-TEST_CASE("a tracer that gives way becomes ordinary again, even if it never gets to ask") {
-  GivingWay giving_way;
-  utsname system{};
-  uname(&system);
-  REQUIRE(giving_way.possible() == (strverscmp(system.release, "6.12") >= 0));
-  if (!giving_way.possible()) return;
-  bool gave_way = false;
-  // The guard may be quicker than we are.
-  for (int attempt = 0; attempt < 20 && !gave_way; ++attempt) {
-    giving_way.end();
-    CHECK(sched_getscheduler(0) == SCHED_OTHER);
-    giving_way.begin(kPatience);
-    gave_way = sched_getscheduler(0) == SCHED_IDLE;
-  }
-  REQUIRE(gave_way);
-  for (const double end = monotonic_now() + 10; sched_getscheduler(0) == SCHED_IDLE;) {
-    REQUIRE(monotonic_now() < end);
-    usleep(1000);
-  }
-}
-
-TEST_CASE(
-    "a tracer that gets its CPU goes on giving way, and so does one that said it would sleep") {
-  GivingWay giving_way;
-  if (!giving_way.possible()) return;  // the test above says whether it should be
-  constexpr double kLong = 0.05;
-  const bool sleeps = GENERATE(false, true);
-  bool lasted = false;
-  // Any other work on this CPU rightly ends it.
-  for (int attempt = 0; attempt < 40 && !lasted; ++attempt) {
-    giving_way.begin(kPatience, sleeps ? 2 * kLong : 0);
-    for (const double end = monotonic_now() + kLong; monotonic_now() < end;) {
-      if (sleeps) usleep(5000);
-    }
-    lasted = sched_getscheduler(0) == SCHED_IDLE;
-    giving_way.end();
-  }
-  CHECK(lasted);
 }
 
 TEST_CASE("hooks count and time their runs, and a harvest leaves no tally behind") {

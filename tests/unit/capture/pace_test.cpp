@@ -94,7 +94,7 @@ TEST_CASE("the busier the machine, the less of the tracer's work gives way") {
   CHECK_FALSE(server.host.giving_way);
 }
 
-TEST_CASE("looks give way only on a lightly loaded machine, and for a millisecond at most") {
+TEST_CASE("looks give way only on a lightly loaded machine, and with little patience") {
   Server server(Activity::lock, kLightLoad);
   server.pass(1);
   CHECK(server.pass(3) > 0);
