@@ -85,7 +85,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIR")
     parser.add_argument("--rounds", type=int, default=24, help="traced windows (default 24)")
     parser.add_argument("--window", type=float, default=1, help="in seconds (default 1)")
-    parser.set_defaults(tracer=None, settle=0.3)
+    parser.set_defaults(tracer=None, whole=False, settle=0.3)
     options = parser.parse_args()
     exit_on_signals()
     try:

@@ -80,7 +80,7 @@ def crowd(options: argparse.Namespace) -> bool:
 def main() -> int:
     parts = {part.__name__: part for part in (jcmd, throughput, crowd)}
     parser = argparse.ArgumentParser(prog="python3 -m bench.java", description=__doc__)
-    parser.set_defaults(tracer=None, window=1.0, settle=0.5)
+    parser.set_defaults(tracer=None, whole=False, window=1.0, settle=0.5)
     parser.add_argument("--part", action="append", choices=parts, help="default: all of them")
     parser.add_argument("--build", type=lambda text: Path(text).resolve(), default="build")
     parser.add_argument("--rounds", type=int, default=24, help="of throughput (default 24)")

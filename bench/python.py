@@ -71,7 +71,7 @@ def main() -> int:
     add("--rounds", type=int, default=24, metavar="N", help="traced windows; default 24")
     add("--window", type=float, default=1, metavar="S", help="default 1")
     add("--settle", type=float, default=0.3, metavar="S", help="after attaching; default 0.3")
-    parser.set_defaults(tracer=None)
+    parser.set_defaults(tracer=None, whole=False)
     options = parser.parse_args()
     exit_on_signals()
     passed = []

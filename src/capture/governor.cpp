@@ -126,11 +126,13 @@ double Governor::slice_length() const {
   const bool sparing = last_.sparing();
   const double allowed = budget_left() * (sparing ? kSparingOwnShare : kOwnShare);
   const double longest = last_.age * (sparing ? kSparingShareOfAge : kLongestShareOfAge);
-  const double work = std::max(own_cpu_.least(), has_windows() ? kWindowSeconds : 0);
-  const double for_own = std::min(work / allowed, longest);
+  const double for_own = std::min(own_cpu_.least() / allowed, longest);
+  const double for_attaching =
+      has_windows() ? std::min(kWindowSeconds / allowed, last_.age * kLongestShareOfAge) : 0;
   const double for_threads = last_.threads * kThreadSeconds / allowed;
   const double for_windows = need_for_calls() > 0 ? kShortestWindow / coverage(CL_CALL_HOOKS) : 0;
-  return std::min(kLongestSlice, std::max({kSlice, for_own, for_threads, for_windows}));
+  return std::min(kLongestSlice,
+                  std::max({kSlice, for_own, for_attaching, for_threads, for_windows}));
 }
 
 SlicePlan Governor::plan(double remaining) {

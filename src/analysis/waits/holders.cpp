@@ -292,7 +292,11 @@ void hear_stacks(const Observed& seen, const WaitGroup& group, double contended,
   }
   // To the kernel, a runtime's timer may be one more futex.
   if (group.tasks && most.first > 0) holders.call = most.second;
-  if (group.goroutine_seconds() == 0) return;
+  // The kernel knows nothing of goroutines. On a shared word it mixes the holders with those who
+  // end other waits, such as a dispatcher that hands out work and sleeps most of the time.
+  const bool kernel_misleads = group.tasks && !inside.empty() &&
+                               group.on_shared_words > limit::kMost * group.total.all.asleep;
+  if (group.goroutine_seconds() == 0 && !kernel_misleads) return;
   holders.blocked = blocked;
   holders.blocked_share = ratio(blocked, holders.at_later_lines);
   // It may be held in a function in which nobody waits.

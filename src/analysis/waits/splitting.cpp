@@ -8,6 +8,9 @@
 namespace conclevel {
 namespace {
 
+// A wait that has less of a word's sleep than this shares the word.
+constexpr double kWholeWord = 0.9;
+
 // A runtime's lock is known by its address, and anything else by the place where it is waited for.
 struct Destination {
   Pid pid = 0;
@@ -156,6 +159,7 @@ class Splitter {
     if (asleep >= total.all.asleep) group.key = key;
     group.members.push_back(key);
     total.add_totals(object, whole);
+    if (whole < kWholeWord) group.on_shared_words += asleep;
     for (const auto& [tid, use] : object.threads) {
       const auto own = shares.find(tid);
       const double share = own != shares.end() ? own->second : use.asleep > 0 ? 0 : whole;

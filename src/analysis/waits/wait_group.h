@@ -69,6 +69,8 @@ struct WaitGroup {
   bool per_waiter = false;                        // each waiter has a word or descriptor of its own
   bool scattered = false;  // many minor words, which have only their insignificance in common
   bool retries = false;    // see OpenWait::retry
+  // Of its sleep, that on words which serve other waits too, as where a runtime parks threads.
+  double on_shared_words = 0;
 
   double run_between_sleeps = 0;  // CPU time, for the threads that sleep here
   bool switches_rapidly = false;  // its threads wake each other often, and do little in between
