@@ -117,8 +117,10 @@ Report classify_briefly(const Evidence& evidence, const TraceInfo& info) {
                 .impact = verdict.impact,
                 .confidence = verdict.confidence,
                 .threads = std::move(account.threads)};
-  if (verdict.claim)
-    report.summary = culprit_phrase(explain_claim(seen, attribution.claims[*verdict.claim], 0));
+  if (verdict.claim) {
+    report.findings.push_back(explain_claim(seen, attribution.claims[*verdict.claim], 0));
+    report.summary = culprit_phrase(report.findings.front());
+  }
   return report;
 }
 

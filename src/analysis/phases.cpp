@@ -1,5 +1,7 @@
 #include "src/analysis/phases.h"
 
+#include <cmath>
+
 #include "src/analysis/accumulate/evidence.h"
 #include "src/analysis/thresholds.h"
 
@@ -9,10 +11,16 @@ namespace {
 // After this many changes, the rest of a long trace is left out of the list.
 constexpr size_t kMostRuns = 1024;
 
+// Impacts that differ by less are the same within a short stretch's error.
+constexpr double kSameImpact = 0.2;
+
 // Levels 0 and 1 are both healthy, and a program near the line between them crosses it by chance.
+// So does one lock between its levels, when a window happens to see many sleeps or few.
 bool alike(const Phase& one, const Phase& other) {
+  const bool same_cost = !one.object.empty() && one.object == other.object &&
+                         std::abs(one.impact - other.impact) < kSameImpact;
   return one.state == other.state &&
-         (one.level == other.level || (one.level < 2 && other.level < 2));
+         (one.level == other.level || (one.level < 2 && other.level < 2) || same_cost);
 }
 
 void extend(std::vector<Phase>& phases, const Phase& next) {
@@ -30,13 +38,15 @@ void PhaseLog::add(double start, const Report& stretch) {
   if (!clear || runs_.size() >= kMostRuns) return;
   // One long wait fills a short stretch; only the whole trace can show that it never ends.
   const bool stalled = stretch.state == State::stuck;
+  const bool blamed = (stalled || stretch.level >= 2) && !stretch.findings.empty();
   const size_t before = runs_.size();
   extend(runs_, {.start = start,
                  .seconds = stretch.seconds,
                  .state = stalled ? State::classified : stretch.state,
                  .level = stalled ? 5 : stretch.level,
                  .impact = stretch.impact.value_or(0),
-                 .culprit = stretch.level >= 2 ? stretch.summary : ""});
+                 .culprit = blamed ? stretch.summary : "",
+                 .object = blamed ? stretch.findings.front().object.name : ""});
   if (runs_.size() == before) confirmed_.insert(before - 1);
 }
 

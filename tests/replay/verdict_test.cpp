@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "src/analysis/phases.h"
 #include "tests/replay/scene.h"
 #include "tests/support/catch.h"
 #include "tests/support/files.h"
@@ -173,6 +174,26 @@ TEST_CASE("sleeps from a window are scaled to the kernel's counters") {
     tally.seconds /= 90;
   }
   CHECK(scene.report().findings.at(0).seconds == Approx(convoy().report().findings.at(0).seconds));
+}
+
+TEST_CASE("one lock at the same cost is one phase, whatever its level in a short stretch") {
+  const auto phases_after = [](const char* second_lock, double second_impact) {
+    PhaseLog log;
+    for (int second = 0; second < 4; ++second) {
+      const bool later = second >= 2;
+      Report stretch{.seconds = 1,
+                     .state = State::classified,
+                     .level = later ? 2 : 4,
+                     .impact = later ? second_impact : 0.75,
+                     .confidence = Confidence::high};
+      stretch.findings.emplace_back().object.name = later ? second_lock : "cache";
+      log.add(second, stretch);
+    }
+    return log.phases().size();
+  };
+  CHECK(phases_after("cache", 0.85) == 0);
+  CHECK(phases_after("cache", 0.3) == 2);
+  CHECK(phases_after("journal", 0.85) == 2);
 }
 
 TEST_CASE("a program that changes midway shows its phases") {

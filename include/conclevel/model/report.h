@@ -272,6 +272,7 @@ struct Phase {
   std::optional<int> level;
   double impact = 0;
   std::string culprit;  // empty if there is none
+  std::string object;   // the culprit's
 };
 
 // Where each group of threads spent its time, step by step. Both counts are bounded.
