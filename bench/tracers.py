@@ -92,7 +92,7 @@ class Tracer:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL if name == "top" else self._output,
             stderr=self._errors,
-            start_new_session=True,  # and so a scheduling group other than the target's, as is usual
+            start_new_session=True,  # a scheduling group apart from the target's, as is usual
         )
         self.pid = self.process.pid
 
