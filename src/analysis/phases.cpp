@@ -14,10 +14,15 @@ constexpr size_t kMostRuns = 1024;
 // Impacts that differ by less are the same within a short stretch's error.
 constexpr double kSameImpact = 0.2;
 
+// A collector moves objects, and one without a symbol is named after whichever user was seen most.
+bool is_same(const Object& one, const Object& other) {
+  return one.name == other.name || (one.address && one.address == other.address);
+}
+
 // Levels 0 and 1 are both healthy, and a program near the line between them crosses it by chance.
 // So does one lock between its levels, when a window happens to see many sleeps or few.
 bool alike(const Phase& one, const Phase& other) {
-  const bool same_cost = !one.object.empty() && one.object == other.object &&
+  const bool same_cost = one.object && other.object && is_same(*one.object, *other.object) &&
                          std::abs(one.impact - other.impact) < kSameImpact;
   return one.state == other.state &&
          (one.level == other.level || (one.level < 2 && other.level < 2) || same_cost);
@@ -46,7 +51,7 @@ void PhaseLog::add(double start, const Report& stretch) {
                  .level = stalled ? 5 : stretch.level,
                  .impact = stretch.impact.value_or(0),
                  .culprit = blamed ? stretch.summary : "",
-                 .object = blamed ? stretch.findings.front().object.name : ""});
+                 .object = blamed ? std::optional(stretch.findings.front().object) : std::nullopt});
   if (runs_.size() == before) confirmed_.insert(before - 1);
 }
 

@@ -271,8 +271,8 @@ struct Phase {
   State state = State::inconclusive;
   std::optional<int> level;
   double impact = 0;
-  std::string culprit;  // empty if there is none
-  std::string object;   // the culprit's
+  std::string culprit;           // empty if there is none
+  std::optional<Object> object;  // the culprit's
 };
 
 // Where each group of threads spent its time, step by step. Both counts are bounded.
